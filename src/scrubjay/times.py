@@ -2,6 +2,7 @@
 
 import time
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
@@ -25,5 +26,6 @@ def to_datetime(moment: int) -> datetime:
     return _EPOCH + moment * _MICROSECOND
 
 
+@lru_cache(maxsize=1024)  # A record is usually made and updated at one moment, and its neighbours too.
 def to_iso(moment: int) -> str:
     return to_datetime(moment).isoformat().replace("+00:00", "Z")

@@ -1,10 +1,11 @@
-"""Runs independent requests at once, so that they cost one round trip."""
+"""Runs independent calls at once, so that they cost one wait."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 T = TypeVar("T")
+U = TypeVar("U")
 MAX_AT_ONCE = 32
 
 
@@ -14,3 +15,9 @@ def together(calls: Sequence[Callable[[], T]]) -> list[T]:
     # A pool for each use: calls nest, and a shared pool could fill with parents waiting for their children.
     with ThreadPoolExecutor(min(len(calls), MAX_AT_ONCE)) as pool:
         return list(pool.map(lambda call: call(), calls))
+
+
+def both(here: Callable[[], T], elsewhere: Callable[[], U]) -> tuple[T, U]:
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(elsewhere)
+        return here(), other.result()

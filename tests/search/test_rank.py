@@ -2,6 +2,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from scrubjay import times
+from scrubjay.search import rank
 
 NOTES = [
     "Pet: a beagle called Rex",
@@ -87,3 +88,13 @@ def test_a_repeated_recall_sees_each_write_and_each_change_of_labels(agent):
 def test_a_word_that_is_looked_up_finds_its_own_turn_before_the_reply(agent):
     talk(agent, "Shall we meet in 東京?", "ok", "On the ninth, then.", "ok")
     assert agent.recall("東京")[0] == "Al: Shall we meet in 東京?"
+
+
+def test_a_space_large_enough_for_a_second_thread_is_ranked_alike(agent, monkeypatch):
+    talk(agent, "Hello", "I love kayaking", "Where did you go?", "To the coast, last week")
+    agent.remember("Bo owns a red canoe")
+    asked = {"query": "Where did Bo go paddling last week?", "explain": True}
+    alone = agent.memory_recall(**asked)["results"]
+    monkeypatch.setattr(rank, "_WORTH_A_THREAD", 1)
+    assert len(alone) > 1
+    assert agent.memory_recall(**asked)["results"] == alone

@@ -10,7 +10,7 @@ from scrubjay.search.weights import WEIGHTS
 
 class Context:
     def __init__(self, view: View) -> None:
-        self._is_turn, self._before, self._after = view.is_turn, view.before, view.after
+        self._facts, self._before, self._after = (~view.is_turn).nonzero()[0], view.before, view.after
         self._conversation = view.link("first").astype(np.intp)
         self._conversations = int(self._conversation.max()) + 1
         self._answering = np.float32(WEIGHTS.question_before) * padded(view["asks"])[self._before[0]]
@@ -20,18 +20,19 @@ class Context:
         strength = padded(np.maximum(match, 0))
         best = np.full(self._conversations, -np.inf, np.float32)
         np.maximum.at(best, self._conversation, match)
-        borrowed = (
-            self._answering * strength[self._before[0]]
-            + WEIGHTS.turn_after * strength[self._after[0]]
-            + WEIGHTS.two_turns_away * (strength[self._before[1]] + strength[self._after[1]])
-            + WEIGHTS.conversation * best[self._conversation]
+        borrowed: Scores = (
+            self._answering * strength.take(self._before[0])
+            + WEIGHTS.turn_after * strength.take(self._after[0])
+            + WEIGHTS.two_turns_away * (strength.take(self._before[1]) + strength.take(self._after[1]))
+            + WEIGHTS.conversation * best.take(self._conversation)
         )
-        return np.where(self._is_turn, borrowed, support_of_facts(match))
+        borrowed[self._facts] = support_of_facts(match[self._facts])
+        return borrowed
 
     def with_neighbours(self, chosen: Mask) -> Mask:
         flags = padded(chosen)
         for places in (*self._before, *self._after):
-            chosen = chosen | flags[places]
+            chosen = chosen | flags.take(places)
         return chosen
 
 

@@ -103,8 +103,8 @@ class Index:
     def speakers_among(self, view: Callable[[], View], keys: list[int]) -> set[int]:
         """Which of the keys are the name or first name of a visible row's speaker. Most queries name none."""
         if self._speakers is None:
-            self._speakers = {*np.unique_values(self.columns["speaker"]).tolist()}
-            self._speakers.update(np.unique_values(self.columns["first_name"]).tolist())
+            # np.unique would import numpy's masked arrays, which takes longer.
+            self._speakers = {*self.columns["speaker"].data, *self.columns["first_name"].data}
         return {key for key in self._speakers.intersection(keys) if view().has_speaker(key)}
 
     def _admitted(self, selection: Selection) -> Mask:

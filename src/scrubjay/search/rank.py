@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from scrubjay.search.terms import terms_of
 from scrubjay.search.view import Places, View
 from scrubjay.search.weights import WEIGHTS, Weights
 from scrubjay.search.windows import quantise
+from scrubjay.together import both
 
 _FEEDBACK_ROWS = 3
 # Among few rows the best three are not all about the query.
@@ -30,6 +32,8 @@ _LEAST_SPREAD = {"keywords": 0.3, "meaning": 0.06, "match": 1.0, "words": 0.05}
 _USUAL_BEST_MATCH = 4.0
 _MATCHED_BY_WORDS = 60
 _WHOLE = 0.999
+# The vectors of this many rows take a millisecond to compare, during which the interpreter is free.
+_WORTH_A_THREAD = 25_000
 
 StoredWords = Callable[[list[str]], Mapping[str, bytes]]
 """The packed word vectors of those of the memories that have them."""
@@ -46,15 +50,23 @@ def rank(view: View, query: Query, limit: int, stored_words: StoredWords | None 
     """The best window of each of the best passages."""
     if not len(view):
         return []
-    keywords = keywords_of(view, query)
-    match, cosines, readability = _match(view, query, keywords.scores)
-    dated = _dated(view, query.period) if query.period else None
+    vector, readable = query.meaning() if query.weights.meaning else (None, 0.0)
+
+    def by_text() -> tuple[Keywords, Scores | None, dict[str, Scores]]:
+        dated = _dated(view, query.period) if query.period else None
+        return keywords_of(view, query), dated, _circumstances(view, query, dated) if query.weights.of_memories else {}
+
+    by_vector = partial(_cosines, view, query, vector)
+    found = both(by_text, by_vector) if len(view) >= _WORTH_A_THREAD else (by_text(), by_vector())
+    (keywords, dated, circumstances), cosines = found
+    match = _match(view, query, keywords.scores, vector, cosines, readable)
+    readability = np.float32(readable) * view.embedded
     evidence, only_when = Evidence(cosines, keywords.coverage, readability, dated), query.asks_only_when
     if not evidence.is_on_topic(names_a_speaker=bool(query.names), asks_only_when=only_when):
         return []
     signals, plausible = {"match": match}, evidence.plausible(asks_only_when=only_when)
     if query.weights.of_memories:
-        signals |= _from_context(view, match) | _circumstances(view, query, dated)
+        signals |= _from_context(view, match) | circumstances
         if view.has_turns and not cues.is_question(query.text):
             # Words that are looked up want the turn that has them, and not its answer.
             signals["every_word"] = np.float32(WEIGHTS.every_word) * (keywords.coverage > _WHOLE)
@@ -80,25 +92,29 @@ def _total(signals: dict[str, Scores]) -> Scores:
     return sum(others, first)
 
 
-def _match(view: View, query: Query, keywords: Scores) -> tuple[Scores, Scores, Scores]:
-    """Keywords and meaning together; the cosines; and how far each cosine can be trusted."""
+def _cosines(view: View, query: Query, vector: NDArray[np.int8] | None) -> Scores:
+    return np.zeros(len(view), np.float32) if vector is None else query.scale.apply(view.cosines(vector))
+
+
+def _match(
+    view: View, query: Query, keywords: Scores, vector: NDArray[np.int8] | None, cosines: Scores, readable: float
+) -> Scores:
+    """Keywords and meaning together."""
     weights = query.weights
-    vector, readability = query.meaning() if weights.meaning else (None, 0.0)
     by_keywords = _z(keywords, "keywords", weights.keywords)
+    if vector is None:
+        return _z(by_keywords, "match")
 
-    def matched(vector: NDArray[np.int8] | None) -> tuple[Scores, Scores]:
-        if vector is None:
-            return _z(by_keywords, "match"), np.zeros(len(view), np.float32)
-        cosines = meaning = query.scale.apply(view.cosines(vector))
+    def with_meaning(meaning: Scores) -> Scores:
         if not view.is_embedded and view.embedded.any():
-            meaning = np.where(view.embedded, cosines, cosines[view.embedded].mean())
-        return _z(by_keywords + _z(meaning, "meaning", weights.meaning * readability), "match"), cosines
+            meaning = np.where(view.embedded, meaning, meaning[view.embedded].mean())
+        return _z(by_keywords + _z(meaning, "meaning", weights.meaning * readable), "match")
 
-    match, cosines = matched(vector)
-    if weights.feedback and vector is not None and len(view) >= _FEWEST_FOR_FEEDBACK and view.is_embedded:
+    match = with_meaning(cosines)
+    if weights.feedback and len(view) >= _FEWEST_FOR_FEEDBACK and view.is_embedded:
         best = np.argpartition(match, -_FEEDBACK_ROWS)[-_FEEDBACK_ROWS:]
-        match = matched(_toward(view, vector, best, weights))[0]
-    return match, cosines, np.float32(readability) * view.embedded
+        match = with_meaning(_cosines(view, query, _toward(view, vector, best, weights)))
+    return match
 
 
 def _by_words(

@@ -18,7 +18,7 @@ from scrubjay.services.jobs.job import Job, JobKind
 from scrubjay.store import keys
 from scrubjay.store.jobs import Ticket
 from scrubjay.store.retry import until_committed
-from scrubjay.together import together
+from scrubjay.together import both, together
 
 T = TypeVar("T")
 COUNT_USE = "count_use"
@@ -62,9 +62,7 @@ class Usage:
         """Hands a batch that is due over while `read` runs, so that it adds no round trip."""
         if not self._tallies or (times.now() < self._due_at and len(self._tallies) < _LARGEST_BATCH):
             return read()
-        results: list[T] = []
-        together([lambda: results.append(read()), self.hand_over])
-        return results[0]
+        return both(read, self.hand_over)[0]
 
     def hand_over(self) -> None:
         with self._lock:
