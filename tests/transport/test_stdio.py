@@ -61,3 +61,26 @@ def test_it_ends_quietly_when_nobody_reads_and_leaves_the_pipe_as_it_was(tmp_pat
         hello = line(0, "initialize", HELLO)
         ran = subprocess.run([*SCRUBJAY, *arguments(tmp_path)], input=hello, stdout=stdout, stderr=subprocess.PIPE)
         assert (ran.returncode, ran.stderr, os.get_blocking(out)) == (141, b"", True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX pipes")
+def test_a_ping_is_answered_while_a_call_waits_for_the_model(tmp_path, embedder):
+    slow = (
+        "import sys; from scrubjay.cli.main import main;"
+        "from scrubjay.adapters.local.onnx_embedder import OnnxEmbedder as E; load = E._load;"
+        f"E._load = lambda self: open({str(tmp_path / 'download')!r}).read() and load(self); main(sys.argv[1:])"
+    )
+    os.mkfifo(tmp_path / "download")
+    pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", slow, *arguments(tmp_path / "data")], **pipes) as server:
+
+        def next_reply(sent):
+            server.stdin.write(sent)
+            server.stdin.flush()
+            return json.loads(server.stdout.readline())
+
+        next_reply(line(0, "initialize", HELLO))
+        assert next_reply(call(1, "memory_remember", content="I keep bees") + line(2, "ping", {}))["id"] == 2
+        assert next_reply(line(3, "ping", {}))["id"] == 3
+        (tmp_path / "download").write_text("done")
+        assert "degraded_stages" not in next_reply(b"")["result"]["structuredContent"]

@@ -28,6 +28,8 @@ def mcp_server(
     is_brief: Callable[[types.CallToolRequestParams], bool] = lambda _: False,
 ) -> Server[Any]:
     """`visit_of` may block: it runs with the synchronous core, which is off the event loop unless a call is brief."""
+    # Until a tool has answered once, it may have to wait for the model's download or for the index.
+    warm: set[str] = set()
 
     def list_now(context: Context) -> list[Data]:
         return [definition(tool) for tool in dispatcher.tools(visit_of(context))]
@@ -47,10 +49,13 @@ def mcp_server(
         return types.ListToolsResult(tools=[*map(types.Tool.model_validate, tools)])
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        run = in_place if params.name in warm and is_brief(params) else offload
         try:
-            reply = await (in_place if is_brief(params) else offload)(lambda: call_now(context, params))
+            reply = await run(lambda: call_now(context, params))
         except UnknownTool:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {params.name[:64]!r}") from None
+        if not reply.failure:
+            warm.add(params.name)
         content: list[types.ContentBlock] = [types.TextContent(text=reply.text)]
         return types.CallToolResult(content=content, structured_content=reply.data, is_error=bool(reply.failure))
 
