@@ -76,6 +76,7 @@ class Named(InCorpus):
             origin=origin,
             source_uri=origin,
             mime_type=self.mime_type or mime_type,
+            source_type=self.mime_type,
         )
 
 

@@ -124,8 +124,10 @@ def test_the_same_bytes_inline_and_by_uri_are_one_document_that_can_be_watched(s
     assert listed(agent, "source_uri") == ["s3://library/taxes.txt", "s3://library/otters.txt"]
     agent.configure_source_watch(doc_id=inline)
     scene.put("otters.txt", BREAD, "library")
-    assert agent.check_source_watch(doc_id=inline)["data"]["changed"]
-    assert agent.upload_document(uri="s3://library/otters.txt")["document_id"] == inline
+    checked = agent.check_source_watch(doc_id=inline)["data"]
+    assert agent.upload_document(uri="s3://library/otters.txt")["document_id"] == checked["doc_id"]
+    assert (checked["changed"], cited(agent, "sourdough")) == (True, [checked["doc_id"]])
+    assert cited(agent, "kelp") == [inline]
 
 
 @pytest.mark.parametrize("tool", ["clear_session", "bulk_delete_session"])

@@ -53,6 +53,43 @@ def test_the_same_source_under_a_new_name_renames_its_document(agent):
     assert (cited(agent, "survey", "document_name"), cited(agent, "draft")) == (["survey.md"], [])
 
 
+@pytest.mark.parametrize("wait", [True, False])
+def test_the_same_bytes_are_found_by_each_of_their_names(world, wait):
+    agent = world.agent()
+    first = add(agent, sections(3), filename="draft.md")
+    chunks = agent.get_document_chunks(document_id=first)
+    assert cited(agent, "survey") == []
+    reply = agent.upload_document(text=sections(3), filename="fieldSurvey.md", wait=wait)
+    assert (reply["document_id"], reply["status"], reply["duplicate"]) == (first, "ready", True)
+    if not wait:
+        world.run_jobs()
+    assert cited(agent, "survey", "document_name") == cited(agent, "draft", "document_name") == ["draft.md"]
+    assert agent.get_document_chunks(document_id=first) == chunks
+    agent.reindex_document(document_id=first)
+    assert cited(agent, "survey") == [first]
+
+
+def test_a_name_is_found_that_came_before_the_file_was_read_or_to_an_upload_url(local):
+    agent = local.http_agent()
+    first = add(agent, OTTERS, filename="draft.md", wait=False)
+    add(agent, OTTERS, filename="survey.md", wait=False)
+    local.run_jobs()
+    local.http().put(agent.create_upload_url(filename="ledger.md")["upload_url"], content=OTTERS)
+    local.run_jobs()
+    assert [cited(agent, name) for name in ("draft", "survey", "ledger")] == [[first]] * 3
+
+
+def test_a_second_name_does_not_fail_a_document_in_a_full_space(local, agent):
+    first = add(agent, OTTERS, filename="draft.md")
+    for letter in "ab":
+        agent.memory_import(items=[{"content": f"{letter}{number}{' ' * 15_000}."} for number in range(40)])
+    full = local.another(max_space_mb=1).agent()
+    assert full.upload_document(text=OTTERS, filename="survey.md")["status"] == "ready"
+    assert (cited(agent, "draft"), cited(agent, "survey")) == ([first], [])
+    agent.reindex_document(document_id=first)
+    assert cited(agent, "survey") == [first]
+
+
 @pytest.mark.parametrize("by_url", [False, True])
 def test_a_charset_corrects_the_document_of_the_same_bytes(local, by_url):
     agent, content, charset = local.http_agent(), "£5 for tea ½".encode("cp850"), "text/plain; charset=cp850"

@@ -13,7 +13,7 @@ from scrubjay.ports.parser import DEFAULT_MAX_BYTES, Block
 from scrubjay.ports.table import Data
 from scrubjay.search.windows import with_vectors
 from scrubjay.services.core import Core
-from scrubjay.services.documents import model
+from scrubjay.services.documents import model, sharing
 from scrubjay.services.documents.chunking import Chunk, chunks_of
 from scrubjay.services.documents.configuration import RETRIEVAL, Configuration
 from scrubjay.services.documents.following import extraction_ticket
@@ -58,7 +58,7 @@ class Building:
         return document.changed(building=building, stale=document.abandoned, error=None)
 
     def advance(self, space: str, document_id: str, deadline: float) -> Document | None:
-        """Writes, flags and removes chunks until the document is settled or the time is up."""
+        """Writes, names, flags and removes chunks until the document is settled or the time is up."""
         document = self.current(space, document_id)
         while document and time.monotonic() < deadline:
             facts = document.facts
@@ -66,6 +66,8 @@ class Building:
                 document = self.change(space, document_id, self._flag_some)
             elif facts.building:
                 document = self._build(space, document, facts.building, deadline)
+            elif facts.is_renamed:
+                document = self._rename(space, document)
             elif facts.stale and self.remove_chunks(space, facts.stale[0], deadline):
                 document = self.change(space, document_id, partial(_without_stale, upload=facts.stale[0]))
             else:
@@ -101,8 +103,8 @@ class Building:
         if not records or records[0].details.get("building") != building:
             return self.current(space, document.id)
         chunks = chunks_of([Block(**block) for block in json.loads(records[0].loaded.text)], building["chunk_size"])
-        if chunks and document.facts.name not in ("", model.UNTITLED):
-            chunks[0] = chunks[0].named(document.facts.name)
+        if chunks and (names := sharing.names_of(document)):
+            chunks[0] = chunks[0].named(names)
         while True:
             some = chunks[building["done"] : building["done"] + CHUNKS_AT_ONCE]
             write = partial(self._write, building, len(chunks), list(zip(some, self._embedded(some), strict=True)))
@@ -116,6 +118,32 @@ class Building:
             if not following or following["upload"] != building["upload"] or time.monotonic() > deadline:
                 return after
             building = following
+
+    def _rename(self, space: str, document: Document) -> Document | None:
+        """Only the first chunk is written again, so a name costs one vector and every chunk keeps its id."""
+        names, serving = sharing.names_of(document), document.facts.serving
+        ids = [model.chunk_id(serving, 0)] if serving else []
+        first = self.core.reader.get_loaded(space, ids)
+        chunks = [Chunk(model.text_of(one), one.details).named(names) for one in first]
+        bodies = self._embedded(chunks) if chunks else []
+
+        def write(batch: Batch, now: Document) -> Document | None:
+            if (sharing.names_of(now), now.facts.serving) != (names, serving):
+                return None
+            for stored, chunk, body in zip(self.core.reader.get(space, ids).values(), chunks, bodies, strict=False):
+                named = model.with_text(stored, body.text)
+                batch.save(stored, replace(named, body=body, window_count=len(body.windows), details=chunk.details))
+                if not body.vectors:
+                    batch.submit(standing_ticket(space, EMBED))
+            return now.changed(is_renamed=None)
+
+        try:
+            return self.change(space, document.id, write)
+        except ScrubjayError as error:
+            if error.code != "quota_exceeded":
+                raise
+            # A name is not worth failing the document. Reindexing adds it.
+            return self.change(space, document.id, lambda _, now: now.changed(is_renamed=None))
 
     def _embedded(self, chunks: list[Chunk]) -> list[Body]:
         bodies = [chunk.body() for chunk in chunks]

@@ -29,10 +29,12 @@ class Chunk(NamedTuple):
     details: Data
     """Its place, its `section`, and the length of the headings that `lead` its text only to give it context."""
 
-    def named(self, name: str) -> "Chunk":
-        """With the words of a file's name after the `end` of its text."""
-        words = " ".join(filter(None, _IN_A_NAME.split(name := _opening(name, _NAME_TOKENS))))
-        return Chunk("\n".join([self.text, *dict.fromkeys([name, words])]), {**self.details, "end": len(self.text)})
+    def named(self, names: Sequence[str]) -> "Chunk":
+        """With each file name, and its words, after the `end` of its text."""
+        lines = []
+        for name in (_opening(name, _NAME_TOKENS) for name in names):
+            lines += [name, " ".join(filter(None, _IN_A_NAME.split(name)))]
+        return Chunk("\n".join([self.text, *dict.fromkeys(lines)]), {**self.details, "end": len(self.text)})
 
     def body(self) -> Body:
         """A name joins the last window. Alone it would have a vector close to that of any short query."""

@@ -68,6 +68,12 @@ class Facts:
     source_uri: str | None = None
     is_source_cut: bool | None = None
     """The source's address had credentials, and what is kept of it cannot be fetched."""
+    source_type: str | None = None
+    """The `mime_type` that the caller gave, by which the source is read again."""
+    copies: list[Data] | None = None
+    """Every file that it stands for, once its bytes have come again. See `sharing`."""
+    is_renamed: bool | None = None
+    """Its first chunk has still to be given the names that are searched."""
     object_version: str | None = None
     """Set on a document that mirrors an S3 object."""
     content_claim: str | None = None
@@ -114,7 +120,8 @@ class Document:
 
     @property
     def is_settled(self) -> bool:
-        return not (self.facts.unread or self.facts.building or self.facts.stale or self.facts.flagged is not None)
+        facts = self.facts
+        return not (facts.unread or facts.building or facts.stale or facts.is_renamed or facts.flagged is not None)
 
     @property
     def uploads(self) -> list[str]:
@@ -127,11 +134,6 @@ class Document:
 
     def changed(self, **changes: Any) -> "Document":
         return Document(self.record, replace(self.facts, **changes))
-
-    def shared_with(self, source_uri: str | None, is_source_cut: bool | None) -> "Document":
-        """It stands for two files now, so a change to one must not replace it. It keeps the first source given."""
-        source = {} if self.facts.source_uri else {"source_uri": source_uri, "is_source_cut": is_source_cut}
-        return self.changed(origin_claim=None, uploaded_at=times.now(), **source)
 
     def archived(self) -> "Document":
         return self.changed(archived_at=times.now(), revives=None, flagged=0)
@@ -183,7 +185,7 @@ def chunk_id(upload: str, index: int) -> str:
 
 
 def text_of(chunk: Passage) -> str:
-    """Less the document's name, which follows the text of its first chunk only so that it is searched."""
+    """Less the document's names, which follow the text of its first chunk only so that they are searched."""
     return chunk.loaded.text[: chunk.details.get("end")]
 
 

@@ -13,7 +13,7 @@ from scrubjay.fetching.stored_object import StoredObject
 from scrubjay.ports.parser import DEFAULT_MAX_BYTES, LONGEST_SECONDS, Link, Options, Parsed, digest_of
 from scrubjay.ports.table import Data
 from scrubjay.services.core import Core
-from scrubjay.services.documents import model, raw
+from scrubjay.services.documents import model, raw, sharing
 from scrubjay.services.documents.building import LONGEST_NOTE, TOO_LARGE, Building, Change
 from scrubjay.services.documents.chunking import printable
 from scrubjay.services.documents.model import Corpus, Document
@@ -122,7 +122,7 @@ class Parsing:
         twin = model.live_one(reader, batch.state, holder)
         if not twin or twin.facts.error or document.facts.serving:
             return how(batch, document)
-        kept = twin.shared_with(document.facts.source_uri, document.facts.is_source_cut)
+        kept = sharing.shared_with(twin, sharing.cited_copy(document))
         if twin.status == "archived":
             kept = kept.restored()
         if corrects_encoding((document.facts.unread or {}).get("mime_type")):

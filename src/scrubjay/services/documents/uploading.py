@@ -13,7 +13,7 @@ from scrubjay.ids import new_id
 from scrubjay.ports.parser import DEFAULT_MAX_BYTES, Link, digest_of
 from scrubjay.ports.table import Data
 from scrubjay.services.core import Core
-from scrubjay.services.documents import model, raw
+from scrubjay.services.documents import model, raw, sharing
 from scrubjay.services.documents.building import TOO_LARGE, Building
 from scrubjay.services.documents.configuration import LIFECYCLE, Configuration
 from scrubjay.services.documents.model import DOCUMENT, Corpus, Document, Facts
@@ -38,6 +38,8 @@ class Upload:
     """A later upload from the same origin is a new version."""
     source_uri: str | None = None
     mime_type: str | None = None
+    source_type: str | None = None
+    """`mime_type` if the caller gave it. One that was assumed for a text says nothing of the text's source."""
     object_version: str | None = None
 
     @property
@@ -50,6 +52,10 @@ class Upload:
     @property
     def shown_name(self) -> str:
         return " ".join(self.name.split())
+
+    @property
+    def copy(self) -> sharing.Copy:
+        return sharing.Copy(self.shown_name, self.source_uri, self.is_source_cut, self.source_type)
 
 
 @dataclass
@@ -79,7 +85,14 @@ class Uploading:
         deadline, link = time.monotonic() + self.request_seconds, self.core.content.sources.link(corpus.space, uri)
         shown = _citable(uri, link)
         default = unquote(link.label.rstrip("/").rpartition("/")[2])
-        upload = Upload(name=name or default, is_named=bool(name), origin=uri, source_uri=shown, mime_type=mime_type)
+        upload = Upload(
+            name=name or default,
+            is_named=bool(name),
+            origin=uri,
+            source_uri=shown,
+            mime_type=mime_type,
+            source_type=mime_type,
+        )
         if not (wait and (reading := self._read_now(upload, link))):
             return self.read_later(corpus, upload, uri).summary()
         claim = reading.digest and corpus.content_claim(reading.digest)
@@ -161,13 +174,16 @@ class Uploading:
             if before.facts.content_claim != claim or before.facts.unread or before.facts.error:
                 return None
             if not upload.is_version_of(corpus, before):
-                after = before.shared_with(upload.source_uri, upload.is_source_cut)
+                after = sharing.shared_with(before, upload.copy)
             elif upload.is_named and upload.shown_name != before.facts.name:
                 return None  # The name is searched, so the chunks are made again.
             else:
-                after = before.changed(uploaded_at=times.now())
+                after = before.changed(
+                    uploaded_at=times.now(), source_type=upload.source_type or before.facts.source_type
+                )
             if before.facts.archived_at:
                 after = after.restored()
+            if before.facts.archived_at or after.facts.is_renamed:
                 batch.submit(model.ingest_ticket(corpus.space, before.id, self.request_seconds))
             return after.save(batch, before)
 
@@ -213,12 +229,14 @@ class Uploading:
             holder = claim and self.core.reader.holders(corpus.space, [claim]).get(claim)
             is_free = not holder or holder == start.id or not before
             if before and not before.facts.error and not upload.is_version_of(corpus, before):
-                sourced = before.shared_with(upload.source_uri, upload.is_source_cut)
+                sourced = sharing.shared_with(before, upload.copy)
             else:
                 sourced = start.changed(
                     name=upload.shown_name,
                     source_uri=upload.source_uri,
                     is_source_cut=upload.is_source_cut,
+                    source_type=upload.source_type,
+                    copies=None,
                     object_version=upload.object_version,
                     origin_claim=corpus.origin_claim(upload.origin),
                 )

@@ -3,22 +3,27 @@
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from scrubjay import times
 from scrubjay.errors import ScrubjayError
 from scrubjay.ports.parser import LONGEST_SECONDS
-from scrubjay.ports.table import Data, Delete
+from scrubjay.ports.table import Check, Data, Delete
 from scrubjay.services.core import Core
-from scrubjay.services.documents.model import Corpus, Document, ingest_ticket, new_passage
+from scrubjay.services.documents.model import Document, live_one, new_passage
+from scrubjay.services.documents.parsing import Reading
+from scrubjay.services.documents.refreshing import Refresh
 from scrubjay.services.documents.schedule import HOUR
 from scrubjay.services.documents.service import Documents
+from scrubjay.services.documents.sharing import cited_copy
 from scrubjay.services.graph import model
 from scrubjay.services.graph.ingesting import Ingesting
 from scrubjay.services.graph.model import WATCH, Viewer, present, with_details
 from scrubjay.services.graph.revisions import citable_document, labels_of, named_document
-from scrubjay.services.graph.saving import save_citing
+from scrubjay.services.graph.saving import save, save_citing
 from scrubjay.services.graph.view import View
 from scrubjay.services.jobs.job import Again, Job
+from scrubjay.store import keys
 from scrubjay.store.batch import Batch
 from scrubjay.store.jobs import Ticket, ticket_key
 from scrubjay.store.passage import Passage
@@ -50,7 +55,7 @@ class Watching:
             else:
                 batch.add(Delete(ticket_key(ticket.wake_up)))
             watch = before or new_passage(batch.state, WATCH, own, labels_of(document))
-            return with_details(watch, interval_hours=hours, enabled=enabled)
+            return with_details(watch, interval_hours=hours, enabled=enabled, moved_to=None)
 
         save_citing(self.core, viewer.space, document, [_watch_id(document.id)], configured)
         return self.shown(viewer, document_id)
@@ -68,8 +73,9 @@ class Watching:
 
     def check_now(self, viewer: Viewer, document_id: str) -> Data:
         view = View(self.core.reader, viewer)
-        document = citable_document(view, _watched(view, document_id)[0].id)
+        document = citable_document(view, _followed(view, document_id).id)
         changed = self._check(viewer.space, document, self.documents.uploading.request_seconds * 0.75)
+        document = _followed(View(self.core.reader, viewer), document.id)
         status = self.ingesting.finish(viewer, document.id)
         return {**self.shown(viewer, document.id), "changed": changed, "document": status}
 
@@ -85,31 +91,52 @@ class Watching:
 
     def _check(self, space: str, document: Document, seconds: float) -> bool:
         """A source that cannot be read changes nothing but the watch's `last_error`."""
-        building, deadline, changed = self.documents.building, time.monotonic() + seconds, False
-
-        def if_changed(batch: Batch, before: Document) -> Document | None:
-            nonlocal changed
-            after = reading.change(batch, before)
-            if after.facts.error:
-                raise ScrubjayError("fetch_failed", after.facts.error)
-            known = [one.loaded.text for one in self.core.reader.load(space, [before.record])]
-            if changed := known != [after.record.loaded.text] or bool(before.facts.error):
-                batch.submit(ingest_ticket(space, before.id))
-                claim = Corpus.of(space, before.record.labels).content_claim(str(reading.digest))
-                is_free = self.core.reader.holders(space, [claim]).get(claim, before.id) == before.id
-                return after.changed(content_claim=claim if is_free else None, unread=None, uploaded_at=times.now())
-            return None
-
+        deadline, source = time.monotonic() + seconds, cited_copy(document)
         try:
             link = self.core.content.sources.link(space, _uri_of(document))
-            reading = self.documents.parsing.read(document.facts.name, link, None, seconds)
-            building.change(space, document.id, if_changed)
+            reading = self.documents.parsing.read(source.name, link, source.source_type, seconds)
+            after = self.core.writer.commit(space, partial(self._refresh, document, reading))
         except ScrubjayError as error:
             self._note(space, document.id, last_error=error.message)
             raise
-        self._note(space, document.id, last_error=None, **present(last_changed_at=_now() if changed else None))
-        building.advance(space, document.id, deadline if changed else 0)
-        return changed
+        if not after:
+            self._note(space, document.id, last_error=None)
+            return False
+        self._note(space, after.id, last_error=None, last_changed_at=_now())
+        if after.id != document.id and after.is_settled and not after.record.archived:
+            # An upload made this one, and the source may have changed since.
+            self._check(space, after, max(deadline - time.monotonic(), 1))
+        for document_id in dict.fromkeys([after.id, document.id]):
+            self.documents.building.advance(space, document_id, deadline)
+        return True
+
+    def _refresh(self, checked: Document, reading: Reading, batch: Batch) -> Document | None:
+        before = live_one(self.core.reader, batch.state, checked.id)
+        if not before or cited_copy(before).address != cited_copy(checked).address:
+            return None  # Another check has left it to a source that was not read.
+        after = Refresh(self.core.reader, batch, before, reading).save()
+        if after and after.id != before.id:
+            self._move(batch, before, after)
+        return after
+
+    def _move(self, batch: Batch, old: Document, new: Document) -> None:
+        """A watch is of a source, so it goes to the source's document. One that is running there stays as it is."""
+        space = batch.state.space
+        view = View(self.core.reader, Viewer.of_job(space), batch.state)
+        if not (watch := view.live(_watch_id(old.id))):
+            return
+        save(batch, watch, with_details(watch, enabled=False, moved_to=new.id, last_error=None))
+        batch.add(Delete(ticket_key(watch_ticket(space, old.id).wake_up)))
+        own = _watch_id(new.id)
+        if (running := view.live(own)) and running.details["enabled"]:
+            return
+        hours, enabled = watch.details["interval_hours"], watch.details["enabled"]
+        moved = running or new_passage(batch.state, WATCH, own, labels_of(new))
+        save(batch, view.stored(own), with_details(moved, interval_hours=hours, enabled=enabled, moved_to=None))
+        if enabled:
+            batch.submit(watch_ticket(space, new.id, hours))
+        if new.record.locator not in batch.changed:
+            batch.add(Check(keys.passage(space, new.id), new.record.version))
 
     def _note(self, space: str, document_id: str, **outcome: object) -> None:
         def plan(batch: Batch) -> None:
@@ -132,6 +159,12 @@ def _watched(view: View, document_id: str) -> tuple[Document, Passage]:
     if not (watch := view.live(_watch_id(document.id))):
         raise ScrubjayError("not_found", "The document is not watched. Call configure_source_watch.")
     return document, watch
+
+
+def _followed(view: View, document_id: str) -> Document:
+    """The document that this one's watch is on now."""
+    document, watch = _watched(view, document_id)
+    return _followed(view, watch.details["moved_to"]) if "moved_to" in watch.details else document
 
 
 def _uri_of(document: Document) -> str:

@@ -1,0 +1,73 @@
+"""The files that one document stands for, because they had the same bytes."""
+
+from typing import NamedTuple
+
+from scrubjay import times
+from scrubjay.services.documents.model import UNTITLED, Document
+
+# They lie in the document's record, whose size is limited.
+_COPIES_KEPT = 8
+
+
+class Copy(NamedTuple):
+    name: str
+    source_uri: str | None = None
+    is_source_cut: bool | None = None
+    source_type: str | None = None
+
+    @property
+    def address(self) -> str | None:
+        """Where it can be fetched again. Without one, nothing can tell that it has changed."""
+        return None if self.is_source_cut else self.source_uri
+
+
+def copies_of(document: Document) -> list[Copy]:
+    """In the order in which they came."""
+    facts = document.facts
+    if facts.copies:
+        return [Copy(**copy) for copy in facts.copies]
+    own = Copy(facts.name, facts.source_uri, facts.is_source_cut, facts.source_type)
+    # A record that has given up its origin is shared, even if it does not say with what.
+    return [own, Copy(facts.name)] if facts.source_uri and not facts.origin_claim else [own]
+
+
+def cited_copy(document: Document) -> Copy:
+    return _cited(copies_of(document))
+
+
+def names_of(document: Document) -> list[str]:
+    """Those that are searched."""
+    return list(dict.fromkeys(copy.name for copy in copies_of(document) if copy.name not in ("", UNTITLED)))
+
+
+def shared_with(document: Document, new: Copy) -> Document:
+    """It gives up its origin, so that a change to one file does not replace it."""
+    copies = [*copies_of(document), new]
+    if new.address:
+        types = [copy.source_type for copy in copies if copy.address == new.address and copy.source_type]
+        latest = types[-1] if types else None
+        copies = [copy._replace(source_type=latest) if copy.address == new.address else copy for copy in copies]
+    copies = list(dict.fromkeys(copies))
+    if len(copies) > _COPIES_KEPT:
+        # One without an address stands in for the rest, and keeps the text for them.
+        copies = [*copies[:_COPIES_KEPT], Copy(document.facts.name)]
+    return standing_for(document, copies, None).changed(uploaded_at=times.now())
+
+
+def standing_for(document: Document, copies: list[Copy], origin_claim: str | None) -> Document:
+    """It shows the first name and the first source. With an origin, it is that source's alone."""
+    cited = _cited(copies)
+    after = document.changed(
+        name=copies[0].name,
+        source_uri=cited.source_uri,
+        is_source_cut=cited.is_source_cut,
+        source_type=cited.source_type,
+        origin_claim=origin_claim,
+        copies=None if origin_claim else [copy._asdict() for copy in copies],
+    )
+    is_renamed = document.facts.is_renamed or names_of(after) != names_of(document)
+    return after.changed(is_renamed=True if is_renamed and document.uploads else None)
+
+
+def _cited(copies: list[Copy]) -> Copy:
+    return next((copy for copy in copies if copy.source_uri), copies[0])
