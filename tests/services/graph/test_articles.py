@@ -2,6 +2,7 @@
 
 from markdown_it import MarkdownIt
 
+from scrubjay.services.graph import wiki
 from tests.model_server import ModelServer, says
 from tests.services.graph.graph_client import GraphClient
 
@@ -66,3 +67,38 @@ def test_the_wiki_reaches_each_entity_once(graph):
     graph.merge_entities(source_id=claims[0]["subject_id"], target_id=claims[3]["subject_id"])
     titles = [item["title"] for item in graph.every("create_wiki_from_graph", limit=2)]
     assert sorted(titles) == ["Team 1", "Team 2", "Team 3", "Tool 0", "Tool 1", "Tool 2"]
+
+
+def test_a_page_of_articles_is_saved_in_as_few_transactions_as_hold_it(local, graph):
+    def transactions_of_a_page():
+        before = sum(local.services.reader.state("default").positions)
+        assert {item["outcome"] for item in graph.create_wiki_from_graph(limit=25)["items"]} <= {
+            "compiled",
+            "no_claims",
+        }
+        return sum(local.services.reader.state("default").positions) - before
+
+    claims = [graph.state(f"Team {n // 2}", "opens_at", f"{n} o'clock") for n in range(20)]
+    assert transactions_of_a_page() == 2
+    articles = [graph.get_knowledge_view(entity_id=claim["subject_id"]) for claim in claims]
+    assert {(len(article["citations"]), article["stale"]) for article in articles} == {(2, False)}
+    for claim in claims:
+        graph.retract_assertion(id=claim["id"])
+    assert transactions_of_a_page() == 2
+    assert {item["outcome"] for item in graph.every("create_wiki_from_graph")} == {"no_claims"}
+
+
+def test_no_paragraph_is_saved_from_a_document_that_is_deleted_meanwhile(local, graph, monkeypatch):
+    def after_a_deletion(*arguments):
+        graph.agent.delete_document(document_id=claims[1]["doc_id"])
+        save(*arguments)
+
+    claims, save = [graph.state(team, "opens_at", "nine") for team in ("Heron", "Crane")], wiki.save_each_citing
+    with monkeypatch.context() as patched:
+        patched.setattr(wiki, "save_each_citing", after_a_deletion)
+        assert graph.refusal("create_wiki_from_graph")["code"] == "conflict"
+    assert [(item["title"], item["outcome"]) for item in graph.every("create_wiki_from_graph")] == [
+        ("Heron", "compiled")
+    ]
+    local.run_jobs()
+    assert local.traces_of(b"Crane") == []

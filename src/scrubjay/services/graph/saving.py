@@ -1,6 +1,6 @@
 """Writes that hold only while their document does."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -41,21 +41,33 @@ def save(batch: Batch, before: Passage | None, after: Passage) -> None:
 
 
 def save_citing(core: Core, space: str, document: Document, ids: Sequence[str], change: Change) -> None:
-    """In order, as many to a transaction as fit, each provided that the document still serves the same text."""
+    save_each_citing(core, space, dict.fromkeys(ids, document), change)
+
+
+def save_each_citing(core: Core, space: str, documents: Mapping[str, Document], change: Change) -> None:
+    """In order, as many to a transaction as fit, each provided that its document still serves the same text.
+
+    `documents` gives, by a record's id, the one that it cites.
+    """
 
     def plan(some: Sequence[str], batch: Batch) -> int:
-        stored = core.reader.get(space, [document.id, *some])
-        source = stored.get(document.id)
-        if not source or batch.state.is_deleted(source) or source.details.get("serving") != document.facts.serving:
-            raise ScrubjayError("conflict", "The document changed or was deleted meanwhile. Read it, and try again.")
+        stored = core.reader.get(space, dict.fromkeys([*(documents[one].id for one in some), *some]))
         for done, record_id in enumerate(some):
             if batch.full:
                 return done
+            source = _unchanged(batch, documents[record_id], stored)
             if after := change(batch, record_id, stored.get(record_id)):
                 save(batch, stored.get(record_id), after)
                 batch.add(Check(keys.passage(space, source.id), source.version))
         return len(some)
 
-    first = 0
+    ids, first = list(documents), 0
     while first < len(ids):
         first += core.writer.commit(space, partial(plan, ids[first : first + _READ_AT_ONCE]))
+
+
+def _unchanged(batch: Batch, document: Document, stored: Mapping[str, Passage]) -> Passage:
+    source = stored.get(document.id)
+    if not source or batch.state.is_deleted(source) or source.details.get("serving") != document.facts.serving:
+        raise ScrubjayError("conflict", "The document changed or was deleted meanwhile. Read it, and try again.")
+    return source

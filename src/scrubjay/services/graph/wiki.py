@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice, takewhile
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
@@ -20,16 +21,19 @@ from scrubjay.services.graph.entities import Entity
 from scrubjay.services.graph.model import ASSERTION, MENTION, PARAGRAPH, Viewer
 from scrubjay.services.graph.quotes import occurs
 from scrubjay.services.graph.revisions import labels_of
-from scrubjay.services.graph.saving import save_citing
+from scrubjay.services.graph.saving import save_each_citing
 from scrubjay.services.graph.truth import Claim
 from scrubjay.services.graph.view import View
 from scrubjay.services.prompting import NoAnswer, Task
 from scrubjay.store.batch import Batch
+from scrubjay.store.passage import Passage
 from scrubjay.together import together
 
 _DOCUMENTS_BY_MODEL = 6
 _REQUEST_SECONDS = 12
 _LONGEST_SENTENCE = 800
+_SAVED_AT_ONCE = 10
+"""Paragraphs. So many fit one transaction, with their keys."""
 
 
 class Sentence(BaseModel):
@@ -53,35 +57,45 @@ _WRITE = Task(
 )
 
 
+class _Draft(NamedTuple):
+    """An article that is still to be saved."""
+
+    paragraphs: list[Passage]
+    unused: list[str]
+    """The ids of stored paragraphs that it no longer has."""
+    degraded_stages: list[str]
+
+
 @dataclass
 class Wiki:
     core: Core
 
     def compile(self, viewer: Viewer, entity_id: str, *, use_model: bool) -> Data:
-        degraded = self._write(View(self.core.reader, viewer), entity_id, use_model=use_model)
-        return {**article(View(self.core.reader, viewer), entity_id), "degraded_stages": degraded}
+        view = View(self.core.reader, viewer)
+        draft = self._draft(view, entities.find(view, entity_id), use_model=use_model)
+        self._save(view, [draft])
+        return {**article(View(self.core.reader, viewer), entity_id), "degraded_stages": draft.degraded_stages}
 
     def compile_all(self, viewer: Viewer, limit: int, cursor: str | None) -> Data:
         """From the template, for a page of entities. A fresh article is left as it is."""
         view = View(self.core.reader, viewer)
         found = list(islice(_in_order_of_appearance(view, paging.checked(cursor), limit + 1), limit + 1))
         _read_ahead(view, found[:limit])
-
-        def compiled(entity: Entity) -> Data:
-            claims = claims_of(view, entity)[0]
-            is_due = is_stale(view, claims, paragraphs_of(view, entity))
-            if is_due:
-                self._write(view, entity.id, use_model=False)
-            outcome = "compiled" if is_due else "fresh" if claims else "no_claims"
-            return {"entity_id": entity.id, "title": entity.name, "outcome": outcome}
-
-        deadline, done = time.monotonic() + _REQUEST_SECONDS, dict[str, Data]()
+        deadline, done, drafts = time.monotonic() + _REQUEST_SECONDS, dict[str, Data](), list[_Draft]()
         for entity in takewhile(lambda _: not done or time.monotonic() < deadline, found[:limit]):
-            done[entity.id] = compiled(entity)
+            claims = claims_of(view, entity)[0]
+            if is_due := is_stale(view, claims, paragraphs_of(view, entity)):
+                drafts.append(self._draft(view, entity, use_model=False))
+            outcome = "compiled" if is_due else "fresh" if claims else "no_claims"
+            done[entity.id] = {"entity_id": entity.id, "title": entity.name, "outcome": outcome}
+            # Not all at the end, which the deadline would not bound.
+            if sum(len(draft.paragraphs) + len(draft.unused) for draft in drafts) >= _SAVED_AT_ONCE:
+                self._save(view, drafts)
+                drafts.clear()
+        self._save(view, drafts)
         return showing.page(found, len(done), lambda entity: done[entity.id], lambda entity: entity.mentions[0].order)
 
-    def _write(self, view: View, entity_id: str, *, use_model: bool) -> list[str]:
-        entity, space = entities.find(view, entity_id), view.viewer.space
+    def _draft(self, view: View, entity: Entity, *, use_model: bool) -> _Draft:
         claims, old = claims_of(view, entity)[0], paragraphs_of(view, entity)
         by_document: defaultdict[str, list[Claim]] = defaultdict(list)
         for claim in claims:
@@ -90,22 +104,21 @@ class Wiki:
         prose = dict(
             zip(asked, together([partial(self._prose, view, entity, by_document[d]) for d in asked]), strict=True)
         )
-        written = [self._save(view, entity, own, prose.get(one) or [], claims) for one, own in by_document.items()]
-        for unused in (one.id for one in old if one.id not in written):
+        paragraphs = [_paragraph(view, entity, own, prose.get(one) or [], claims) for one, own in by_document.items()]
+        written = {paragraph.id for paragraph in paragraphs}
+        unused = [one.id for one in old if one.id not in written]
+        return _Draft(paragraphs, unused, [_WRITE.stage] if None in prose.values() else [])
+
+    def _save(self, view: View, drafts: Sequence[_Draft]) -> None:
+        space, paragraphs = view.viewer.space, {one.id: one for draft in drafts for one in draft.paragraphs}
+        for some in batches(paragraphs.values(), _SAVED_AT_ONCE):
+            sources = {paragraph.id: showing.source_of(view, paragraph) for paragraph in some}
+            save_each_citing(self.core, space, sources, lambda _, own_id, __: paragraphs[own_id])
+        for unused in batches((one for draft in drafts for one in draft.unused), _SAVED_AT_ONCE):
             self.core.writer.commit(space, partial(self._remove, unused))
-        return [_WRITE.stage] if None in prose.values() else []
 
-    def _save(self, view: View, entity: Entity, own: list[Claim], prose: list[Data], every: list[Claim]) -> str:
-        document, sentences = showing.source_of(view, own[0].record), _completed(prose, own)
-        text = "\n".join(sentence.pop("text") for sentence in sentences)
-        details = {"sentences": sentences, "basis": basis(view, every, document.record.labels["corpus"])}
-        own_id, labels = model.record_id(PARAGRAPH, document.id, entity.id), labels_of(document) | {"entity": entity.id}
-        paragraph = with_text(new_passage(view.state, PARAGRAPH, own_id, labels, details=details), text)
-        save_citing(self.core, view.viewer.space, document, [own_id], lambda *_: paragraph)
-        return own_id
-
-    def _remove(self, paragraph_id: str, batch: Batch) -> None:
-        for paragraph in self.core.reader.get(batch.state.space, [paragraph_id]).values():
+    def _remove(self, paragraph_ids: Sequence[str], batch: Batch) -> None:
+        for paragraph in self.core.reader.get(batch.state.space, paragraph_ids).values():
             batch.remove(paragraph)
 
     def _prose(self, view: View, entity: Entity, claims: list[Claim]) -> list[Data] | None:
@@ -146,6 +159,14 @@ def _read_ahead(view: View, page: Sequence[Entity]) -> None:
     listings = [*view.about(ASSERTION, members, MAX_CLAIMS + 1), *view.about(PARAGRAPH, members, MAX_CLAIMS)]
     view.fetch(listings=listings)
     view.load([header for listing in listings for header in islice(view.headers([listing]), listing.page)])
+
+
+def _paragraph(view: View, entity: Entity, own: list[Claim], prose: list[Data], every: list[Claim]) -> Passage:
+    document, sentences = showing.source_of(view, own[0].record), _completed(prose, own)
+    text = "\n".join(sentence.pop("text") for sentence in sentences)
+    details = {"sentences": sentences, "basis": basis(view, every, document.record.labels["corpus"])}
+    own_id, labels = model.record_id(PARAGRAPH, document.id, entity.id), labels_of(document) | {"entity": entity.id}
+    return with_text(new_passage(view.state, PARAGRAPH, own_id, labels, details=details), text)
 
 
 def _template(claim: Claim) -> str:
