@@ -42,7 +42,7 @@ PLANTED = {
 }
 """Each memory, and a question that it answers. Most are in other words."""
 _TOP = 10
-_EFFORT = Effort(reads=15, writes=5, seconds=20, overlap=0.2)
+_EFFORT = Effort(reads=15, writes=5, seconds=20)
 _CALLS: dict[str, tuple[str, Case]] = {
     "`memory_recall`": ("memory_recall", CASES["memory_recall"]),
     **{name: case for name, case in SPECIAL.items() if case[0] == "memory_recall" and "write" not in name},

@@ -10,6 +10,9 @@ from typing import Any
 
 from benchmarks.width.filling import HUB, SPACE, Texts, name_of, user_of
 from benchmarks.width.ways import HTTP, IN_PROCESS, LAMBDA, REST, STDIO, Arguments, Send
+from scrubjay import times
+from scrubjay.ids import ID_LENGTH
+from scrubjay.store.passage import Header
 
 _FIRST_FREE_NAME = 100_000
 USER = user_of(0)
@@ -27,8 +30,6 @@ class Scene:
     numbers: "count[int]" = field(default_factory=count)
     asked: "count[int]" = field(default_factory=count)
     """Starts again with each case, so that every way and size is asked the same questions."""
-    replies: dict[str, Any] = field(default_factory=dict)
-    """To each tool's last timed call."""
 
     def call(self, tool: str, /, **arguments: object) -> Any:
         reply = self.send(tool, arguments)
@@ -156,9 +157,14 @@ def _with_an_audited_act(s: Scene) -> Arguments:
     return {}
 
 
-def _next_articles(s: Scene) -> Arguments:
-    earlier = s.replies.get("create_wiki_from_graph")
-    return {"limit": 3, "cursor": earlier and earlier["data"]["next_cursor"]}
+def _unwritten_articles(s: Scene) -> Arguments:
+    """A page of three new entities, each with one claim from a document of its own."""
+    cursor = Header(id="0" * ID_LENGTH, kind="mention", occurred_at=times.now()).order
+    for _ in range(3):
+        quote = f"{(subject := s.name())} opens at nine"
+        fact = {"subject": subject, "predicate": "opens_at", "object": "nine", "quote": quote}
+        s.call("assert_facts", doc_id=s.document(quote), facts=[fact])
+    return {"limit": 3, "cursor": cursor}
 
 
 def _job(s: Scene) -> Arguments:
@@ -267,7 +273,7 @@ CASES: dict[str, Case] = dict.fromkeys(_WITHOUT_ARGUMENTS.split(), _given()) | {
     },
     "get_knowledge_view": lambda s: s.after("compile_wiki_article", {"entity_id": s.project}, "entity_id"),
     "compile_wiki_article": lambda s: {"entity_id": s.project},
-    "create_wiki_from_graph": _next_articles,
+    "create_wiki_from_graph": _unwritten_articles,
     "configure_source_watch": lambda s: s.watched,
     "get_source_watch": lambda s: s.watched,
     "check_source_watch": lambda s: s.watched,

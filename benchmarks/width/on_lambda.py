@@ -4,7 +4,7 @@ import json
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -17,16 +17,17 @@ from benchmarks.aws_prices import WAIT_SECONDS
 from benchmarks.servers import DEFAULT_SETTINGS
 from benchmarks.width.dynamodb import TablesAsDynamoDb
 from benchmarks.width.filling import SPACE
+from benchmarks.width.rounds import Rounds
 from benchmarks.width.vectors import INDEX_ARN, ColumnIndex
 from benchmarks.width.ways import LAMBDA, Arguments, Counts, Sample, Way, cpu_seconds, in_process
-from localcloud.aws import LocalAws, local_aws
-from localcloud.calls import arn
+from localcloud.aws import LocalAws, Service, local_aws
+from localcloud.calls import Call, arn
 from localcloud.client import ToolFailed
 from localcloud.clock import Clock
 from localcloud.events import QueueSource
 from localcloud.function import Function, answer_invoke
 from localcloud.gateway import Route, event
-from localcloud.loopback import Request
+from localcloud.loopback import Request, Response
 from localcloud.sandbox import Definition
 from scrubjay.adapters.local.data_folder import open_data_folder
 from scrubjay.store.jobs import FOLLOW, standing_ticket
@@ -42,13 +43,15 @@ class LambdaWay(Way):
     tables: TablesAsDynamoDb
     worker: Function
     queue: QueueSource
+    rounds: Rounds
 
-    def sample(self, tool: str, arguments: Arguments, *, counted: bool, overlap: float) -> tuple[Any, Sample]:
+    def sample(self, tool: str, arguments: Arguments, *, counted: bool, in_rounds: bool) -> tuple[Any, Sample]:
         self.aws.calls.clear()
-        self.aws.latency_seconds, self.tables.rows_read = counted * overlap, 0
+        self.tables.rows_read = 0
         before = cpu_seconds(self.process())
-        reply = self.send(tool, arguments)
-        spent, self.aws.latency_seconds = cpu_seconds(self.process()) - before, 0
+        with self.rounds.of(self.process()) if counted and in_rounds else nullcontext():
+            reply = self.send(tool, arguments)
+        spent = cpu_seconds(self.process()) - before
         return reply, Sample(1000 * spent, self._counts() if counted else None)
 
     def rest(self) -> None:
@@ -94,6 +97,8 @@ def on_lambda(index: ColumnIndex, data: Path, settings: Mapping[str, str]) -> It
 
         gateway, worker, parser = map(function, ("gateway", "worker", "parser"))
         aws.services["lambda"] = partial(answer_invoke, {parser.definition.arn: parser})
+        rounds = Rounds()
+        aws.services |= {name: partial(_in_its_round, rounds, service) for name, service in aws.services.items()}
         queue = QueueSource(aws, worker, {"Queue": arn("sqs", aws.account, "jobs")})
         owner = cleanup.enter_context(in_process(data, {}))
 
@@ -107,8 +112,15 @@ def on_lambda(index: ColumnIndex, data: Path, settings: Mapping[str, str]) -> It
 
         send("tenant_list", {})  # Starts the process.
         yield LambdaWay(
-            LAMBDA, send, lambda: psutil.Process(gateway.sandboxes[-1].process.pid), aws, tables, worker, queue
+            LAMBDA, send, lambda: psutil.Process(gateway.sandboxes[-1].process.pid), aws, tables, worker, queue, rounds
         )
+
+
+def _in_its_round(rounds: Rounds, service: Service, call: Call, request: Request) -> Response:
+    with rounds.turn():
+        if call.service != "lambda":
+            return service(call, request)
+    return service(call, request)  # The function that is invoked may make requests, which need rounds of their own.
 
 
 def _load(aws: LocalAws, data: Path, index: ColumnIndex) -> TablesAsDynamoDb:

@@ -37,8 +37,8 @@ class Effort:
     writes: int = 3
     seconds: float = 0.3
     """A case that has taken this long gets no further sample."""
-    overlap: float = 0.02
-    """Seconds added to each request of a counted call, so that those which are made together overlap."""
+    in_rounds: bool = True
+    """Without it a counted call is quicker, and requests that it makes together may count as several round trips."""
 
 
 class Turns(NamedTuple):
@@ -93,13 +93,13 @@ def timed(way: Way, scene: Scene, tool: str, case: Case, effort: Effort) -> Samp
     """The median. The first call only warms up."""
     wanted = 1 if tool in _ONCE else 1 + (effort.reads if TOOLS[tool].effect is Effect.READS else effort.writes)
     samples, replies, deadline = list[Sample](), list[Any](), float("inf")
-    scene.asked, overlap = count(), 0 if tool in _ONCE else effort.overlap
+    scene.asked, in_rounds = count(), effort.in_rounds and tool not in _ONCE
     try:
         while len(samples) < wanted and time.monotonic() < deadline:
-            reply, sample = way.sample(tool, case(scene), counted=len(samples) == min(1, wanted - 1), overlap=overlap)
+            counted = len(samples) == min(1, wanted - 1)
+            reply, sample = way.sample(tool, case(scene), counted=counted, in_rounds=in_rounds)
             samples.append(sample)
             replies.append(reply)
-            scene.replies[tool] = reply
             if len(samples) == 2:
                 deadline = time.monotonic() + effort.seconds
         check(replies)
@@ -130,7 +130,7 @@ def taking_turns(way: str, store: Store, texts: Texts, spaces: int) -> Turns:
         rounds = []
         for _round in range(2):
             calls = [
-                opened.sample("memory_recall", one, counted=n < _COUNTED_IN_TURN, overlap=Effort.overlap)
+                opened.sample("memory_recall", one, counted=n < _COUNTED_IN_TURN, in_rounds=True)
                 for n, one in enumerate(queries)
             ]
             check([reply for reply, _ in calls])

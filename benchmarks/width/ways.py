@@ -57,7 +57,7 @@ class Way:
     send: Send
     process: Callable[[], psutil.Process]
 
-    def sample(self, tool: str, arguments: Arguments, *, counted: bool, overlap: float) -> tuple[Any, Sample]:
+    def sample(self, tool: str, arguments: Arguments, *, counted: bool, in_rounds: bool) -> tuple[Any, Sample]:
         started = time.perf_counter()
         reply = self.send(tool, arguments)
         return reply, Sample(1000 * (time.perf_counter() - started))

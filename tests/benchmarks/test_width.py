@@ -10,17 +10,17 @@ from benchmarks.width import run
 from benchmarks.width.cases import CASES, ways_to
 from benchmarks.width.dynamodb import TablesAsDynamoDb
 from benchmarks.width.filling import Texts
-from benchmarks.width.running import Effort, check, every_case
+from benchmarks.width.running import Effort, check, every_case, staged, timed
 from benchmarks.width.stores import Stores
 from benchmarks.width.vectors import ColumnIndex
-from benchmarks.width.ways import IN_PROCESS, REST
+from benchmarks.width.ways import IN_PROCESS, LAMBDA, REST
 from localcloud.vectors.index import Index
 from scrubjay.adapters.aws.dynamo_table import DynamoTable
 from scrubjay.adapters.local.sqlite_table import SqliteTable
 from scrubjay.ports.table import ABSENT, Check, Conflict, Delete, Key, Put
 from scrubjay.tools.catalogue import TOOLS
 
-ONCE = Effort(reads=0, writes=0, overlap=0)
+ONCE = Effort(reads=0, writes=0, in_rounds=False)
 THINGS = ["bicycle", "garden", "piano", "kitchen", "camera"]
 
 
@@ -50,8 +50,23 @@ def test_the_whole_run_gives_a_figure_for_each_way_to_each_tool(stores):
     assert "straight after a write" in results.summary()
 
 
+def test_the_wiki_is_given_the_same_work_whatever_ran_before(stores):
+    def counted(tool):
+        counts = timed(way, scene, tool, CASES[tool], Effort(writes=1)).counts
+        way.rest()
+        return counts.table_trips, counts.write_units
+
+    with staged(LAMBDA, stores.mixed(150), stores.texts) as (way, scene):
+        alone = counted("create_wiki_from_graph")
+        for tool in ("create_entity_simple", "merge_entities", "compile_wiki_article"):
+            counted(tool)
+        assert counted("create_wiki_from_graph") == alone
+        page = scene.call("create_wiki_from_graph", **CASES["create_wiki_from_graph"](scene))
+    assert [item["outcome"] for item in page["items"]] == ["compiled"] * 3
+
+
 def test_planted_memories_are_found_through_the_remote_path(stores):
-    found = million.run(stores, 300, Effort(reads=0, writes=0, overlap=0.1))
+    found = million.run(stores, 300, Effort(reads=0, writes=0))
     assert found.places.count(1) > len(million.PLANTED) // 2
     assert found.samples["`memory_recall`"].counts.modelled_wait_ms > 1000 * WAIT_SECONDS["s3vectors"]
 
