@@ -36,7 +36,6 @@ class View:
         self.now = times.now()
         self._records: dict[str, Passage | None] = {}
         self._pages: dict[Listing, list[Header]] = {}
-        self._vocabularies: dict[tuple[tuple[str, str], ...], dict[str, Data]] = {}
 
     @property
     def state(self) -> SpaceState:
@@ -139,11 +138,8 @@ class View:
         return list(record.details["members"]) if record else [entity]
 
     def predicates(self, labels: Labels) -> dict[str, Data]:
-        # Asked for each claim, and the record's id takes a digest to work out.
-        if (scope := tuple(model.scope_of(labels).items())) not in self._vocabularies:
-            record = self.live(model.vocabulary_id(labels))
-            self._vocabularies[scope] = record.details["predicates"] if record else {}
-        return self._vocabularies[scope]
+        record = self.live(model.vocabulary_id(labels))
+        return record.details["predicates"] if record else {}
 
     def main_predicate(self, labels: Labels, name: str) -> str:
         return str(self.predicates(labels).get(name, {}).get("alias_of", name))
