@@ -212,3 +212,50 @@ def test_the_type_assumed_for_a_text_is_not_forced_on_its_source(site):
     uri = site.put("page", f"<title>Tax</title><p>{TAXES}</p><script>track()</script>", content_type="text/html")
     site.check(add(site.agent, OTTERS, filename="page.pdf", source_uri=uri))
     assert site.texts() == [("page", TAXES)]
+
+
+@pytest.mark.parametrize("others", [1, 9])
+def test_the_name_of_a_source_that_has_left_is_erased_with_its_own_document(site, others):
+    shared = site.upload("zebrafinch", OTTERS)
+    for number in range(others):
+        site.upload(f"other{number}", OTTERS)
+    site.put("zebrafinch", TAXES)
+    site.agent.delete_document(document_id=site.check(shared)["doc_id"])
+    site.world.run_jobs()
+    assert site.world.traces_of(b"zebrafinch") == []
+
+
+def test_a_watch_does_not_move_to_an_upload_that_is_still_to_be_read(site):
+    shared = site.upload("alpha", OTTERS)
+    site.upload("beta", OTTERS)
+    site.check(shared)
+    url = site.world.http_agent().create_upload_url(filename="alpha", source_uri=site.put("alpha", TAXES))["upload_url"]
+    assert site.graph.refusal("check_source_watch", doc_id=shared)["code"] == "conflict"
+    site.world.http().put(url, content=OTTERS)
+    site.world.run_jobs()
+    assert site.graph.check_source_watch(doc_id=shared)["changed"]
+    assert site.texts() == [("alpha", TAXES), ("beta", OTTERS)]
+
+
+@pytest.fixture
+def parted(site):
+    """The ids of a document, and of the one that its watch has moved to."""
+    shared = site.upload("alpha", OTTERS)
+    site.upload("beta", OTTERS)
+    site.put("alpha", TAXES)
+    return shared, site.check(shared)["doc_id"]
+
+
+def test_a_watch_that_has_moved_is_turned_off_by_its_old_id(site, parted):
+    old, new = parted
+    assert site.graph.configure_source_watch(doc_id=old, enabled=False)["doc_id"] == new
+    watch = site.graph.get_source_watch(doc_id=new)
+    assert (watch["enabled"], "next_check_at" in watch) == (False, False)
+
+
+def test_a_watch_ends_with_the_document_that_it_moved_to(site, parted):
+    old, new = parted
+    site.agent.delete_document(document_id=new)
+    assert "configure_source_watch" in site.graph.refusal("check_source_watch", doc_id=old)["message"]
+    assert site.graph.configure_source_watch(doc_id=old, enabled=False)["doc_id"] == old
+    assert site.check(old)["source_uri"].endswith("/beta")

@@ -47,6 +47,9 @@ class Refresh:
         """A document that an upload has made for the source is left as it is, since it may be read another way."""
         document, source = self.document, sharing.cited_copy(self.document)
         own = self._holder(source)
+        if own and own.facts.unread:
+            # It may come to nothing, and the watch would be lost with it.
+            raise ScrubjayError("conflict", "An upload from that source has still to be read. Try again later.")
         others = [copy for copy in sharing.copies_of(document) if copy.address != source.address]
         if staying := [copy for copy in others if not self._has_moved_on(copy)]:
             self._leave_to(staying)

@@ -49,8 +49,8 @@ def shared_with(document: Document, new: Copy) -> Document:
         copies = [copy._replace(source_type=latest) if copy.address == new.address else copy for copy in copies]
     copies = list(dict.fromkeys(copies))
     if len(copies) > _COPIES_KEPT:
-        # One without an address stands in for the rest, and keeps the text for them.
-        copies = [*copies[:_COPIES_KEPT], Copy(document.facts.name)]
+        # It stands in for the rest, and keeps the text for them. Another file's name would outlive that file here.
+        copies = [*copies[:_COPIES_KEPT], Copy(UNTITLED)]
     return standing_for(document, copies, None).changed(uploaded_at=times.now())
 
 

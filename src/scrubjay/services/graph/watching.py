@@ -44,7 +44,9 @@ class Watching:
     ingesting: Ingesting
 
     def configure(self, viewer: Viewer, document_id: str, hours: float, *, enabled: bool) -> Data:
-        document = citable_document(View(self.core.reader, viewer), document_id)
+        view = View(self.core.reader, viewer)
+        # A scheduled check may have moved the watch without the caller's knowing.
+        document = citable_document(view, document_id if enabled else _followed(view, document_id))
         if enabled:
             self.core.content.sources.link(viewer.space, _uri_of(document))
 
@@ -58,7 +60,7 @@ class Watching:
             return with_details(watch, interval_hours=hours, enabled=enabled, moved_to=None)
 
         save_citing(self.core, viewer.space, document, [_watch_id(document.id)], configured)
-        return self.shown(viewer, document_id)
+        return self.shown(viewer, document.id)
 
     def shown(self, viewer: Viewer, document_id: str) -> Data:
         view = View(self.core.reader, viewer)
@@ -73,11 +75,14 @@ class Watching:
 
     def check_now(self, viewer: Viewer, document_id: str) -> Data:
         view = View(self.core.reader, viewer)
-        document = citable_document(view, _followed(view, document_id).id)
+        document, watch = _watched(view, _followed(view, document_id))
+        if "moved_to" in watch.details:
+            raise ScrubjayError("not_found", "The watch moved to a deleted document. Call configure_source_watch.")
+        document = citable_document(view, document.id)
         changed = self._check(viewer.space, document, self.documents.uploading.request_seconds * 0.75)
-        document = _followed(View(self.core.reader, viewer), document.id)
-        status = self.ingesting.finish(viewer, document.id)
-        return {**self.shown(viewer, document.id), "changed": changed, "document": status}
+        document_id = _followed(View(self.core.reader, viewer), document.id)
+        status = self.ingesting.finish(viewer, document_id)
+        return {**self.shown(viewer, document_id), "changed": changed, "document": status}
 
     def run(self, job: Job) -> Data | Again:
         view, document_id = View(self.core.reader, Viewer.of_job(job.space)), job.ticket.arguments["document"]
@@ -161,10 +166,12 @@ def _watched(view: View, document_id: str) -> tuple[Document, Passage]:
     return document, watch
 
 
-def _followed(view: View, document_id: str) -> Document:
-    """The document that this one's watch is on now."""
-    document, watch = _watched(view, document_id)
-    return _followed(view, watch.details["moved_to"]) if "moved_to" in watch.details else document
+def _followed(view: View, document_id: str) -> str:
+    """The document that this one's watch is on now, or the last on the way that has not been deleted."""
+    document = named_document(view, document_id)
+    watch = view.live(_watch_id(document.id))
+    moved_to = watch.details.get("moved_to") if watch else None
+    return _followed(view, moved_to) if moved_to and view.document(moved_to) else document.id
 
 
 def _uri_of(document: Document) -> str:
