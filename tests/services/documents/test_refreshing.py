@@ -140,13 +140,53 @@ def test_more_copies_than_are_recorded_keep_their_text(site):
     assert site.texts() == [("", OTTERS), ("alpha", TAXES), ("beta", BREAD)]
 
 
-def test_a_watch_joins_the_document_that_an_upload_made_for_its_source(site):
+@pytest.mark.parametrize("wait", [True, False])
+def test_a_watch_follows_its_source_to_the_document_that_an_upload_made(site, wait):
     shared = site.upload("alpha", OTTERS)
     site.upload("beta", OTTERS)
-    own = site.upload("alpha", TAXES)
+    site.check(shared)
+    own = site.upload("alpha", TAXES, wait=wait)
+    assert site.texts() == [("alpha", TAXES), ("beta", OTTERS)]
+    site.upload("beta", "Basalt is a rock.")
     site.put("alpha", BREAD)
-    assert site.check(shared)["doc_id"] == own
-    assert site.texts() == [("alpha", BREAD), ("beta", OTTERS)]
+    assert site.graph.check_source_watch(doc_id=shared)["doc_id"] == own
+    assert site.texts() == [("alpha", BREAD), ("beta", "Basalt is a rock.")]
+
+
+def test_a_watch_stays_when_another_source_leaves(site):
+    shared = site.upload("alpha", OTTERS)
+    site.upload("beta", OTTERS)
+    site.check(shared)
+    site.upload("beta", TAXES)
+    watch = site.graph.get_source_watch(doc_id=shared)
+    assert (watch["enabled"], "moved_to" in watch) == (True, False)
+
+
+def test_a_watch_stops_when_its_source_joins_a_document_that_shows_another(site):
+    shared = site.upload("alpha", OTTERS)
+    site.upload("beta", OTTERS)
+    site.check(shared)
+    site.upload("gamma", TAXES)
+    site.upload("alpha", TAXES)
+    watch = site.graph.get_source_watch(doc_id=shared)
+    assert (watch["enabled"], "next_check_at" in watch, "another source" in watch["last_error"]) == (False, False, True)
+
+
+def test_a_source_with_credentials_leaves_by_an_upload_too(site):
+    site.upload("alpha?token=1", OTTERS)
+    site.upload("beta", OTTERS)
+    site.upload("alpha?token=1", TAXES)
+    assert site.texts() == [("alpha", TAXES), ("beta", OTTERS)]
+
+
+def test_a_watch_takes_the_last_source_to_the_document_of_its_failed_upload(site):
+    shared = site.upload("alpha", OTTERS)
+    site.upload("beta", OTTERS)
+    failed = site.upload("beta", " ")
+    site.upload("alpha", TAXES)
+    site.put("beta", BREAD)
+    assert site.check(shared)["doc_id"] == failed
+    assert (cited(site.agent, "otters"), cited(site.agent, "sourdough")) == ([], [failed])
 
 
 @pytest.mark.parametrize(("later", "is_replaced"), [(BREAD, True), (" ", False)])

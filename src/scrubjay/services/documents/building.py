@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 
@@ -18,6 +18,7 @@ from scrubjay.services.documents.chunking import Chunk, chunks_of
 from scrubjay.services.documents.configuration import RETRIEVAL, Configuration
 from scrubjay.services.documents.following import extraction_ticket
 from scrubjay.services.documents.model import CHUNK, Corpus, Document
+from scrubjay.services.documents.parting import Follower, Parting
 from scrubjay.services.documents.schedule import collection_ticket
 from scrubjay.services.upkeep.embedding import EMBED
 from scrubjay.store.batch import Batch
@@ -37,6 +38,7 @@ Change = Callable[[Batch, Document], Document | None]
 class Building:
     core: Core
     configuration: Configuration
+    source_followers: list[Follower] = field(default_factory=list)
 
     def current(self, space: str, document_id: str) -> Document | None:
         return model.live_one(self.core.reader, self.core.reader.state(space), document_id)
@@ -66,6 +68,8 @@ class Building:
                 document = self.change(space, document_id, self._flag_some)
             elif facts.building:
                 document = self._build(space, document, facts.building, deadline)
+            elif facts.arriving and not facts.unread:
+                document = self._take_source(space, document_id, deadline)
             elif facts.is_renamed:
                 document = self._rename(space, document)
             elif facts.stale and self.remove_chunks(space, facts.stale[0], deadline):
@@ -118,6 +122,19 @@ class Building:
             if not following or following["upload"] != building["upload"] or time.monotonic() > deadline:
                 return after
             building = following
+
+    def _take_source(self, space: str, document_id: str, deadline: float) -> Document | None:
+        """In a transaction of its own, since the last chunks may fill theirs."""
+
+        def plan(batch: Batch) -> list[str]:
+            now = model.live_one(self.core.reader, batch.state, document_id)
+            if not (now and now.facts.arriving) or now.facts.unread or now.facts.building:
+                return []
+            return Parting(self.core.reader, batch).settle_one(now, self.source_followers)
+
+        for left in self.core.writer.commit(space, plan):
+            self.advance(space, left, deadline)
+        return self.current(space, document_id)
 
     def _rename(self, space: str, document: Document) -> Document | None:
         """Only the first chunk is written again, so a name costs one vector and every chunk keeps its id."""

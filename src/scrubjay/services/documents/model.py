@@ -72,6 +72,10 @@ class Facts:
     """The `mime_type` that the caller gave, by which the source is read again."""
     copies: list[Data] | None = None
     """Every file that it stands for, once its bytes have come again. See `sharing`."""
+    sources: dict[str, int] | None = None
+    """The origin claims of the copies that it holds a `share_claim` for, with when each last sent these bytes."""
+    arriving: dict[str, int] | None = None
+    """Likewise, sources that another document stands for until this one is served. See `parting`."""
     is_renamed: bool | None = None
     """Its first chunk has still to be given the names that are searched."""
     object_version: str | None = None
@@ -121,7 +125,8 @@ class Document:
     @property
     def is_settled(self) -> bool:
         facts = self.facts
-        return not (facts.unread or facts.building or facts.stale or facts.is_renamed or facts.flagged is not None)
+        has_work = facts.unread or facts.building or facts.arriving or facts.stale or facts.is_renamed
+        return not has_work and facts.flagged is None
 
     @property
     def uploads(self) -> list[str]:
@@ -150,7 +155,7 @@ class Document:
         record = replace(
             self.record,
             details={name: value for name, value in vars(facts).items() if value is not None},
-            claims=[claim for claim in (facts.content_claim, facts.origin_claim) if claim],
+            claims=[*filter(None, (facts.content_claim, facts.origin_claim)), *map(share_claim, facts.sources or ())],
             archived=bool(facts.archived_at),
             failed=self.status == "failed" and not facts.serving,
             replaced_at=now if facts.same_as else None,
@@ -167,6 +172,11 @@ class Document:
     def listing(self) -> Data:
         created_at = times.to_iso(self.record.created_at)
         return {**self.summary(), "source_uri": self.facts.source_uri, "created_at": created_at}
+
+
+def share_claim(origin_claim: str) -> str:
+    """Leads from a source to the document that it shares. Its origin claim stays free for a new version."""
+    return digest("share", origin_claim)[:ID_LENGTH]
 
 
 def new_passage(state: SpaceState, kind: str, passage_id: str, labels: Mapping[str, str], **fields: Any) -> Passage:
@@ -203,6 +213,17 @@ def live(reader: Reader, state: SpaceState, ids: Iterable[str]) -> dict[str, Doc
 
 def live_one(reader: Reader, state: SpaceState, document_id: str) -> Document | None:
     return live(reader, state, [document_id]).get(document_id)
+
+
+def holders(reader: Reader, batch: Batch, claims: Iterable[str | None]) -> list[Document]:
+    """In the order of the claims. A deleted one that its erasure has not reached is removed, to free its claims."""
+    space, wanted = batch.state.space, [claim for claim in claims if claim]
+    ids = reader.holders(space, wanted)
+    records = reader.get(space, [ids[claim] for claim in wanted if claim in ids]).values()
+    for record in records:
+        if batch.state.is_deleted(record) and record.locator not in batch.changed:
+            batch.remove(record)
+    return [Document.of(record) for record in records if not batch.state.is_deleted(record)]
 
 
 def find_all(reader: Reader, state: SpaceState, corpus: Corpus, ids: list[str]) -> list[Document]:

@@ -17,6 +17,7 @@ from scrubjay.services.documents import model, raw, sharing
 from scrubjay.services.documents.building import LONGEST_NOTE, TOO_LARGE, Building, Change
 from scrubjay.services.documents.chunking import printable
 from scrubjay.services.documents.model import Corpus, Document
+from scrubjay.services.documents.parting import Parting
 from scrubjay.services.documents.places import mirrored_folders
 from scrubjay.services.documents.schedule import collection_ticket
 from scrubjay.services.jobs.job import Again, Job
@@ -122,7 +123,7 @@ class Parsing:
         twin = model.live_one(reader, batch.state, holder)
         if not twin or twin.facts.error or document.facts.serving:
             return how(batch, document)
-        kept = sharing.shared_with(twin, sharing.cited_copy(document))
+        kept = Parting(reader, batch).shared(twin, sharing.cited_copy(document), document.facts.uploaded_at)
         if twin.status == "archived":
             kept = kept.restored()
         if corrects_encoding((document.facts.unread or {}).get("mime_type")):
@@ -130,7 +131,9 @@ class Parsing:
         if not kept.save(batch, twin).is_settled:
             batch.submit(model.ingest_ticket(batch.state.space, twin.id))
         batch.submit(collection_ticket(batch.state.space, document.record.labels))
-        return document.changed(name="", source_uri=None, unread=None, origin_claim=None, same_as=twin.id)
+        return document.changed(
+            name="", source_uri=None, unread=None, origin_claim=None, arriving=None, same_as=twin.id
+        )
 
     def _parsed(self, batch: Batch, document: Document, parsed: Parsed, text: str) -> Document:
         metadata = {

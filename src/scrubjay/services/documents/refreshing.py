@@ -8,7 +8,7 @@ from scrubjay.ids import new_id
 from scrubjay.services.documents import model, sharing
 from scrubjay.services.documents.model import DOCUMENT, Corpus, Document, Facts
 from scrubjay.services.documents.parsing import Reading
-from scrubjay.services.documents.sharing import Copy
+from scrubjay.services.documents.parting import Parting
 from scrubjay.store.batch import Batch
 from scrubjay.store.reader import Reader
 
@@ -46,39 +46,20 @@ class Refresh:
     def _part(self) -> Document:
         """A document that an upload has made for the source is left as it is, since it may be read another way."""
         document, source = self.document, sharing.cited_copy(self.document)
-        own = self._holder(source)
+        origin_claim = self._corpus.origin_claim(source.address)
+        own = next(iter(model.holders(self.reader, self.batch, [origin_claim])), None)
         if own and own.facts.unread:
             # It may come to nothing, and the watch would be lost with it.
             raise ScrubjayError("conflict", "An upload from that source has still to be read. Try again later.")
-        others = [copy for copy in sharing.copies_of(document) if copy.address != source.address]
-        if staying := [copy for copy in others if not self._has_moved_on(copy)]:
-            self._leave_to(staying)
+        staying = [copy for copy in sharing.copies_of(document) if copy.address != source.address]
+        if staying or own:
+            Parting(self.reader, self.batch).leave(document, staying)
         if own:
             return own
         before = None if staying else document
         blank = Document(model.new_passage(self.batch.state, DOCUMENT, new_id(), self._corpus.labels), Facts(name=""))
-        start = sharing.standing_for(before or blank, [source], self._corpus.origin_claim(source.address))
+        start = sharing.standing_for(before or blank, [source], origin_claim)
         return self._save_read(self.reading.change(self.batch, start), before)
-
-    def _leave_to(self, copies: list[Copy]) -> None:
-        is_one_source = len({copy.address for copy in copies}) == 1 and not self._holder(copies[0])
-        origin_claim = self._corpus.origin_claim(copies[0].address) if is_one_source else None
-        sharing.standing_for(self.document, copies, origin_claim).save(self.batch, self.document)
-        self.batch.submit(model.ingest_ticket(self._corpus.space, self.document.id))
-
-    def _has_moved_on(self, copy: Copy) -> bool:
-        holder = self._holder(copy)
-        return bool(holder and holder.facts.serving)
-
-    def _holder(self, copy: Copy) -> Document | None:
-        """The document that is this source's alone."""
-        space, claim = self._corpus.space, self._corpus.origin_claim(copy.address)
-        for record in self.reader.get(space, self.reader.holders(space, [claim] if claim else []).values()).values():
-            if not self.batch.state.is_deleted(record):
-                return Document.of(record)
-            if record.locator not in self.batch.changed:
-                self.batch.remove(record)  # Its erasure has not reached it yet, and it holds the claim.
-        return None
 
     def _save_read(self, read: Document, before: Document | None) -> Document:
         space, claim = self._corpus.space, self._content_claim

@@ -14,6 +14,8 @@ class Copy(NamedTuple):
     source_uri: str | None = None
     is_source_cut: bool | None = None
     source_type: str | None = None
+    origin_claim: str | None = None
+    """Tells sources apart, also those whose address is cut."""
 
     @property
     def address(self) -> str | None:
@@ -26,7 +28,7 @@ def copies_of(document: Document) -> list[Copy]:
     facts = document.facts
     if facts.copies:
         return [Copy(**copy) for copy in facts.copies]
-    own = Copy(facts.name, facts.source_uri, facts.is_source_cut, facts.source_type)
+    own = Copy(facts.name, facts.source_uri, facts.is_source_cut, facts.source_type, facts.origin_claim)
     # A record that has given up its origin is shared, even if it does not say with what.
     return [own, Copy(facts.name)] if facts.source_uri and not facts.origin_claim else [own]
 
@@ -54,9 +56,17 @@ def shared_with(document: Document, new: Copy) -> Document:
     return standing_for(document, copies, None).changed(uploaded_at=times.now())
 
 
+def holding(document: Document, origin_claim: str, sent_at: int) -> Document:
+    """With the share claim of that source, if it is among the copies."""
+    if all(copy.get("origin_claim") != origin_claim for copy in document.facts.copies or ()):
+        return document
+    return document.changed(sources={**(document.facts.sources or {}), origin_claim: sent_at})
+
+
 def standing_for(document: Document, copies: list[Copy], origin_claim: str | None) -> Document:
     """It shows the first name and the first source. With an origin, it is that source's alone."""
-    cited = _cited(copies)
+    cited, origins = _cited(copies), {copy.origin_claim for copy in copies}
+    sources = {origin: at for origin, at in (document.facts.sources or {}).items() if origin in origins}
     after = document.changed(
         name=copies[0].name,
         source_uri=cited.source_uri,
@@ -64,6 +74,7 @@ def standing_for(document: Document, copies: list[Copy], origin_claim: str | Non
         source_type=cited.source_type,
         origin_claim=origin_claim,
         copies=None if origin_claim else [copy._asdict() for copy in copies],
+        sources=None if origin_claim else sources or None,
     )
     is_renamed = document.facts.is_renamed or names_of(after) != names_of(document)
     return after.changed(is_renamed=True if is_renamed and document.uploads else None)

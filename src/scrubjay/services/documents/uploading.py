@@ -18,6 +18,7 @@ from scrubjay.services.documents.building import TOO_LARGE, Building
 from scrubjay.services.documents.configuration import LIFECYCLE, Configuration
 from scrubjay.services.documents.model import DOCUMENT, Corpus, Document, Facts
 from scrubjay.services.documents.parsing import Parsing, Reading, corrects_encoding
+from scrubjay.services.documents.parting import Parting
 from scrubjay.services.documents.schedule import collection_ticket
 from scrubjay.store.batch import Batch
 
@@ -53,9 +54,9 @@ class Upload:
     def shown_name(self) -> str:
         return " ".join(self.name.split())
 
-    @property
-    def copy(self) -> sharing.Copy:
-        return sharing.Copy(self.shown_name, self.source_uri, self.is_source_cut, self.source_type)
+    def copy_in(self, corpus: Corpus) -> sharing.Copy:
+        origin_claim = corpus.origin_claim(self.origin)
+        return sharing.Copy(self.shown_name, self.source_uri, self.is_source_cut, self.source_type, origin_claim)
 
 
 @dataclass
@@ -169,12 +170,10 @@ class Uploading:
 
         def plan(batch: Batch) -> Document | None:
             before = self._existing(batch, corpus, upload, claim)
-            if not before or batch.state.is_deleted(before.record):
-                return None
-            if before.facts.content_claim != claim or before.facts.unread or before.facts.error:
+            if not before or before.facts.content_claim != claim or before.facts.unread or before.facts.error:
                 return None
             if not upload.is_version_of(corpus, before):
-                after = sharing.shared_with(before, upload.copy)
+                after = Parting(self.core.reader, batch).shared(before, upload.copy_in(corpus), times.now())
             elif upload.is_named and upload.shown_name != before.facts.name:
                 return None  # The name is searched, so the chunks are made again.
             else:
@@ -183,7 +182,7 @@ class Uploading:
                 )
             if before.facts.archived_at:
                 after = after.restored()
-            if before.facts.archived_at or after.facts.is_renamed:
+            if before.facts.archived_at or after.facts.is_renamed or after.facts.arriving:
                 batch.submit(model.ingest_ticket(corpus.space, before.id, self.request_seconds))
             return after.save(batch, before)
 
@@ -221,15 +220,13 @@ class Uploading:
 
         def plan(batch: Batch) -> Document:
             before = self._existing(batch, corpus, upload, claim)
-            if before and batch.state.is_deleted(before.record):
-                batch.remove(before.record)  # Its erasure has not reached it yet, and it holds the claim.
-                before = None
+            parting, origin_claim = Parting(self.core.reader, batch), corpus.origin_claim(upload.origin)
             blank = Document(model.new_passage(batch.state, DOCUMENT, fresh_id, corpus.labels), Facts(name=""))
             start = before or blank
             holder = claim and self.core.reader.holders(corpus.space, [claim]).get(claim)
             is_free = not holder or holder == start.id or not before
             if before and not before.facts.error and not upload.is_version_of(corpus, before):
-                sourced = sharing.shared_with(before, upload.copy)
+                sourced = parting.shared(before, upload.copy_in(corpus), times.now())
             else:
                 sourced = start.changed(
                     name=upload.shown_name,
@@ -237,9 +234,12 @@ class Uploading:
                     is_source_cut=upload.is_source_cut,
                     source_type=upload.source_type,
                     copies=None,
+                    sources=None,
+                    arriving=None,
                     object_version=upload.object_version,
-                    origin_claim=corpus.origin_claim(upload.origin),
+                    origin_claim=origin_claim,
                 )
+                sourced = parting.noted(sourced, origin_claim, times.now())
             after = sourced.changed(
                 content_claim=claim if is_free else None,
                 building=None,
@@ -258,14 +258,7 @@ class Uploading:
 
     def _existing(self, batch: Batch, corpus: Corpus, upload: Upload, claim: str | None) -> Document | None:
         """The one from the same origin, or else the one with the same bytes."""
-        claims = [one for one in (corpus.origin_claim(upload.origin), claim) if one]
-        holders = self.core.reader.holders(corpus.space, claims)
-        records = self.core.reader.get(corpus.space, [holders[one] for one in claims if one in holders]).values()
-        found = sorted(records, key=batch.state.is_deleted)
-        for deleted in found[1:]:
-            if batch.state.is_deleted(deleted) and deleted.locator not in batch.changed:
-                batch.remove(deleted)
-        return Document.of(found[0]) if found else None
+        return next(iter(model.holders(self.core.reader, batch, [corpus.origin_claim(upload.origin), claim])), None)
 
 
 def _citable(uri: str, link: Link) -> str:

@@ -30,6 +30,7 @@ from scrubjay.store.passage import Passage
 
 CHECK = "check_source"
 JOB_SECONDS = LONGEST_SECONDS + 20
+_LOST = "An upload moved the watched source to a document that shows another source, so the watch was turned off."
 
 
 def watch_ticket(space: str, document_id: str, hours: float = 0) -> Ticket:
@@ -42,6 +43,9 @@ class Watching:
     core: Core
     documents: Documents
     ingesting: Ingesting
+
+    def __post_init__(self) -> None:
+        self.documents.building.source_followers.append(self._follow_upload)
 
     def configure(self, viewer: Viewer, document_id: str, hours: float, *, enabled: bool) -> Data:
         view = View(self.core.reader, viewer)
@@ -124,14 +128,25 @@ class Watching:
             self._move(batch, before, after)
         return after
 
+    def _follow_upload(self, batch: Batch, origin_claim: str, old: Document, new: Document) -> None:
+        """Left as it is, the watch would fetch the next source of the old document, which nobody asked for."""
+        if cited_copy(old).origin_claim != origin_claim:
+            return
+        watch = View(self.core.reader, Viewer.of_job(batch.state.space), batch.state).live(_watch_id(old.id))
+        if not watch or "moved_to" in watch.details:
+            return
+        if cited_copy(new).origin_claim == origin_claim:
+            self._move(batch, old, new)
+        else:
+            _stop(batch, watch, last_error=_LOST)
+
     def _move(self, batch: Batch, old: Document, new: Document) -> None:
         """A watch is of a source, so it goes to the source's document. One that is running there stays as it is."""
         space = batch.state.space
         view = View(self.core.reader, Viewer.of_job(space), batch.state)
         if not (watch := view.live(_watch_id(old.id))):
             return
-        save(batch, watch, with_details(watch, enabled=False, moved_to=new.id, last_error=None))
-        batch.add(Delete(ticket_key(watch_ticket(space, old.id).wake_up)))
+        _stop(batch, watch, moved_to=new.id, last_error=None)
         own = _watch_id(new.id)
         if (running := view.live(own)) and running.details["enabled"]:
             return
@@ -149,6 +164,11 @@ class Watching:
                 batch.save(watch, with_details(watch, last_checked_at=_now(), **outcome))
 
         self.core.writer.commit(space, plan)
+
+
+def _stop(batch: Batch, watch: Passage, **details: object) -> None:
+    save(batch, watch, with_details(watch, enabled=False, **details))
+    batch.add(Delete(ticket_key(watch_ticket(batch.state.space, watch.labels["document"]).wake_up)))
 
 
 def _now() -> str:
