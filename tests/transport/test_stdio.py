@@ -84,3 +84,41 @@ def test_a_ping_is_answered_while_a_call_waits_for_the_model(tmp_path, embedder)
         assert next_reply(line(3, "ping", {}))["id"] == 3
         (tmp_path / "download").write_text("done")
         assert "degraded_stages" not in next_reply(b"")["result"]["structuredContent"]
+
+
+@pytest.mark.parametrize("is_file", [False, True])
+def test_what_was_sent_before_the_input_closed_is_answered(tmp_path, embedder, is_file):
+    calls = [call(number, "memory_remember", content=f"Hive {number} has swarmed") for number in range(1, 6)]
+    odd = [call(6, "no_such_tool"), line(7, "no/such/method", {}), line(7, "ping", {}), b"{\n"]
+    (script := tmp_path / "script").write_bytes(sent := b"".join([line(0, "initialize", HELLO), *calls, *odd]))
+    with script.open("rb") as file:
+        source = {"stdin": file} if is_file else {"input": sent}
+        ran = subprocess.run([*SCRUBJAY, *arguments(tmp_path / "d")], capture_output=True, timeout=30, **source)
+    replies = [json.loads(reply) for reply in ran.stdout.splitlines()]
+    assert sorted(reply["id"] for reply in replies if "result" in reply) == [0, 1, 2, 3, 4, 5, 7]
+    assert (len(replies), ran.returncode) == (9, 0)
+
+
+def test_a_cancelled_call_is_not_waited_for(tmp_path, embedder):
+    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}
+    sent = line(0, "initialize", HELLO) + call(1, "memory_recall", query="bees") + json.dumps(cancel).encode() + b"\n"
+    subprocess.run([*SCRUBJAY, *arguments(tmp_path)], input=sent, capture_output=True, timeout=30, check=True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize("is_terminal", [False, True])
+def test_sigterm_hands_the_counts_over(local, is_terminal):
+    memory_id = local.call("memory_remember", content="The heron nests by the weir")["id"]
+    theirs, ours = reversed(os.openpty()) if is_terminal else os.pipe()
+    pipes = dict.fromkeys(["stdout", "stderr"], subprocess.PIPE)
+    with (
+        subprocess.Popen([*SCRUBJAY, *arguments(local.folder)], stdin=theirs, **pipes) as server,
+        os.fdopen(ours, "wb", 0) as stdin,
+    ):
+        os.close(theirs)
+        stdin.write(line(0, "initialize", HELLO) + call(1, "memory_recall", query="heron"))
+        assert [json.loads(server.stdout.readline())["id"] for _ in range(2)] == [0, 1]
+        server.terminate()
+        assert (server.communicate(timeout=30), server.returncode) == ((b"", b""), 0)
+    local.run_jobs()
+    assert local.call("memory_get", memory_id=memory_id)["memory"].get("recall_count") == 1

@@ -73,7 +73,7 @@ def _prepare(options: argparse.Namespace, on_exit: ExitStack) -> Callable[[], No
         return _http_server(dispatcher, profile, options)
     from scrubjay.transport.stdio import serve_stdio
 
-    return partial(serve_stdio, dispatcher, profile, options.space)
+    return partial(serve_stdio, dispatcher, profile, options.space, on_exit.close)
 
 
 def _check(options: argparse.Namespace, settings: "Settings") -> None:

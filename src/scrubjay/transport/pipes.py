@@ -2,29 +2,84 @@
 
 import asyncio
 import os
+import signal
 import stat
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, nullcontext
 from typing import Any
 
 import anyio
+from anyio.abc import ObjectStream
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import ServerMessageMetadata, SessionMessage
+from mcp_types import JSONRPCError, JSONRPCRequest, JSONRPCResponse
 
 
-def serve(server: Server[Any]) -> None:
-    """Until the input ends. Raises a bare `BrokenPipeError` if the client has stopped reading."""
+def serve(server: Server[Any], shut_down: Callable[[], object] | None = None) -> None:
+    """Until the input has ended and is answered. Raises a bare `BrokenPipeError` if the client has stopped reading."""
 
     async def run() -> None:
+        if shut_down and os.name == "posix":
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, _terminate, shut_down)
         wire: Any
         async with _claimed() if _are_pipes() else nullcontext() as wire, stdio_server(wire, wire) as (reader, writer):
-            await server.run(reader, writer, server.create_initialization_options())
+            messages = _Answering(reader, writer)
+            await server.run(messages, messages, server.create_initialization_options())
 
     try:
         anyio.run(run)
     except* BrokenPipeError:
         raise BrokenPipeError from None
+
+
+def _terminate(shut_down: Callable[[], object]) -> None:
+    """An ordinary exit would wait for every thread, and one may be reading a terminal or downloading the model."""
+    try:
+        shut_down()
+    finally:
+        os._exit(0)
+
+
+class _Answering(ObjectStream[Any]):
+    """Holds the end of the input back until every request is settled, since the SDK then cancels those that are not."""
+
+    def __init__(self, reader: Any, writer: Any) -> None:
+        self._reader, self._writer = reader, writer
+        self._open_requests, self._settled = 0, asyncio.Event()
+        self._metadata = ServerMessageMetadata(on_request_unanswered=self._settle)
+
+    async def receive(self) -> Any:
+        try:
+            item = await self._reader.receive()
+        except anyio.EndOfStream:
+            while self._open_requests:
+                self._settled.clear()
+                await self._settled.wait()
+            raise
+        if isinstance(item, SessionMessage) and isinstance(item.message, JSONRPCRequest):
+            self._open_requests += 1
+            item.metadata = self._metadata
+        return item
+
+    async def send(self, item: SessionMessage) -> None:
+        try:
+            await self._writer.send(item)
+        finally:
+            if isinstance(item.message, JSONRPCResponse | JSONRPCError):
+                await self._settle()
+
+    async def send_eof(self) -> None:
+        await self._writer.aclose()
+
+    async def aclose(self) -> None:
+        await self._reader.aclose()
+        await self._writer.aclose()
+
+    async def _settle(self) -> None:
+        self._open_requests -= 1
+        self._settled.set()
 
 
 def _are_pipes() -> bool:

@@ -1,5 +1,7 @@
 """MCP over standard input and output."""
 
+from collections.abc import Callable
+
 from mcp_types import CallToolRequestParams
 
 from scrubjay.dispatch.dispatcher import Dispatcher
@@ -17,7 +19,8 @@ def _is_brief(call: CallToolRequestParams) -> bool:
     return call.name in ("memory_recall", "memory_remember") and isinstance(text, str) and len(text) < _BRIEF_CHARACTERS
 
 
-def serve_stdio(dispatcher: Dispatcher, profile: Profile, space: str | None) -> None:
+def serve_stdio(dispatcher: Dispatcher, profile: Profile, space: str | None, shut_down: Callable[[], object]) -> None:
+    """`shut_down` runs on SIGTERM, which then ends the process."""
     settings = dispatcher.services.settings
     is_all_local = not (settings.on_aws or settings.embedder)
     server = mcp_server(
@@ -26,4 +29,4 @@ def serve_stdio(dispatcher: Dispatcher, profile: Profile, space: str | None) -> 
         lambda _: dispatcher.admit(profile, settings.api_key, connection_space=space, shares_disk=True),
         is_brief=lambda call: is_all_local and _is_brief(call),
     )
-    pipes.serve(server)
+    pipes.serve(server, shut_down)
