@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 import botocore.session
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import BotoCoreError, ClientError, HTTPClientError
+from botocore.exceptions import ConnectionError as NoConnection
 
 from scrubjay.errors import ScrubjayError
 from scrubjay.together import MAX_AT_ONCE
@@ -84,6 +85,14 @@ def in_doubt(error: ClientError) -> bool:
 
 def code_of(error: ClientError) -> str:
     return error.response.get("Error", {}).get("Code", "")
+
+
+def is_outage(error: BaseException | None) -> bool:
+    """As opposed to a refusal."""
+    if not isinstance(error, ClientError):
+        return isinstance(error, NoConnection | HTTPClientError)
+    status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
+    return status >= 500 or status == 429 or code_of(error) == "ThrottlingException"
 
 
 def unavailable(service: str, cause: str) -> ScrubjayError:

@@ -31,7 +31,7 @@ def within(seconds: float, service: str, attempt: Callable[[float], T]) -> T:
     attempts = 0
     while (left := deadline - time.monotonic()) > 0:
         attempts += 1
-        outcome = _begin(attempt, left)
+        outcome = begin(attempt, left)
         if not wait([outcome], left).done:
             break
         try:
@@ -51,7 +51,7 @@ def within(seconds: float, service: str, attempt: Callable[[float], T]) -> T:
     raise ScrubjayError("timeout", f"{service} did not answer within {max(seconds, 0):.3g} s.")
 
 
-def _begin(attempt: Callable[[float], T], seconds: float) -> Future[T]:
+def begin(attempt: Callable[[float], T], seconds: float) -> Future[T]:
     """On a thread, because a socket's timeout bounds neither a name lookup nor a reply that trickles in."""
     outcome = Future[T]()
 
