@@ -3,8 +3,6 @@
 import pytest
 
 from scrubjay.ports.table import Table
-from scrubjay.services.documents import browsing
-from scrubjay.tools import documents
 from tests.services.graph.graph_client import GraphClient
 
 
@@ -140,36 +138,25 @@ def test_a_current_value_is_found_behind_many_that_have_ended(counted):
     assert (slot["assertion_count"], "counted_in_part" in slot) == (211, False)
 
 
-def test_describing_a_corpus_or_naming_the_others_stops_at_enough_documents(counted, monkeypatch):
+def test_listing_slots_skips_the_keys_of_a_crowded_one_and_misses_none(counted):
+    office = fund(counted.graph, range(410))
+    names = [f"rents_{letter}" for letter in "abcdefgh"]
+    for name in names:
+        fund(counted.graph, [name, f"{name} annex"], predicate=name)
+    slots = counted.graph.list_truth_slots(**office)["items"]
+    counts = [(slot["predicate"], slot["assertion_count"]) for slot in slots]
+    assert counts == [("funds", 200), *((name, 2) for name in names)]
+    keys, _ = counted.read_by("list_truth_slots", **office)
+    fund(counted.graph, range(410, 460))
+    assert counted.read_by("list_truth_slots", **office)[0] <= keys + 1  # The new document's mention.
+
+
+@pytest.mark.parametrize("tool", ["list_corpora", "get_system_status", "get_gc_status"])
+def test_counting_documents_reads_no_key_for_each(counted, tool):
     def add(numbers):
         return [counted.agent.upload_document(text=f"Crate {n} is full.")["document_id"] for n in numbers]
 
-    monkeypatch.setattr(documents, "_DOCUMENTS_SURVEYED", 3)
-    add(range(3))
-    context = counted.agent.get_document_context()
-    assert ("holds 3 documents" in context["context"], "counted_in_part" in context) == (True, False)
-    counted.agent.archive_document(document_id=add(range(3, 5))[-1])
-    context = counted.agent.get_document_context()
-    assert "holds at least 3 documents" in context["context"]
-    assert (context["document_count"], context["counted_in_part"]) == (3, True)
-
-    def keys_read_by_a_search_of_nothing():
-        assert "`session_id`: default" in counted.agent.search(query="crate", session_id="empty")["note"]
-        return counted.read_by("search", query="crate", session_id="empty")[0]
-
-    before = keys_read_by_a_search_of_nothing()
-    add(range(5, 9))
-    assert keys_read_by_a_search_of_nothing() == before
-
-
-def test_a_count_of_documents_that_stops_at_its_limit_says_so(local, monkeypatch):
-    agent = local.another(tools="all").agent()
-    monkeypatch.setattr(browsing, "MAX_COUNTED", 2)
-    for number, is_partial in enumerate([False, False, True]):
-        agent.upload_document(text=f"Crate {number} is full.")
-        status = agent.get_system_status()
-        assert (status["documents"], "counted_in_part" in status) == (min(number + 1, 2), is_partial)
-    assert "delete at least 2 documents" in agent.clear_session()["message"]
-    assert agent.rebuild_collection(confirm=True)["counted_in_part"]
-    assert agent.clear_session(confirm=True)["counted_in_part"]
-    assert agent.list_documents()["items"] == []
+    counted.agent.archive_document(document_id=add(range(3))[0])
+    before = counted.read_by(tool)
+    add(range(3, 8))
+    assert counted.read_by(tool) == before

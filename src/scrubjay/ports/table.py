@@ -105,11 +105,17 @@ class Table(ABC):
         """Rows whose sort key lies strictly between the bounds, in UTF-8 order. Short only when there are no more."""
 
     def walk(
-        self, partition: str, *, start: str | None = None, descending: bool = False, page: int = 500
+        self,
+        partition: str,
+        *,
+        start: str | None = None,
+        end: str | None = None,
+        descending: bool = False,
+        page: int = 500,
     ) -> Iterator[list[Row]]:
-        """The rows past `start`, a page at a time."""
+        """The rows past `start` and short of `end`, a page at a time."""
         while True:
-            after, before = (None, start) if descending else (start, None)
+            after, before = (end, start) if descending else (start, end)
             rows = self.query(partition, after=after, before=before, descending=descending, limit=page)
             if rows:
                 yield rows

@@ -7,6 +7,7 @@ from dataclasses import replace
 from scrubjay.errors import ScrubjayError
 from scrubjay.ports.table import ABSENT, MAX_TRANSACTION_ACTIONS, Action, Data, Delete, Key, Put, size_of
 from scrubjay.store import keys, log
+from scrubjay.store.census import Recount
 from scrubjay.store.jobs import Status, Ticket
 from scrubjay.store.passage import Locator, Passage, header_data, passage_data
 from scrubjay.store.reader import revision_key
@@ -23,6 +24,7 @@ class Batch:
         self.state = state
         self.tickets: list[Ticket] = []
         self.changed: dict[Locator, int] = {}
+        self.recount = Recount(state.space)
         self._stage = stage
         self._actions: dict[Key, Action] = {}
         self._blobs_before: set[str | None] = set()
@@ -33,7 +35,7 @@ class Batch:
 
     @property
     def full(self) -> bool:
-        return len(self._actions) > MAX_TRANSACTION_ACTIONS - _RESERVED_ACTIONS
+        return len(self._actions) + len(self.recount.keys) > MAX_TRANSACTION_ACTIONS - _RESERVED_ACTIONS
 
     @property
     def actions(self) -> list[Action]:
@@ -110,6 +112,7 @@ class Batch:
                 self._windows += sign * passage.window_count
                 self._size += sign * passage.size
                 self._tally.update(dict.fromkeys(tallied_as(passage), sign))
+                self.recount.add(passage, sign)
                 blobs.add(passage.blob)
                 self.changed[passage.locator] = before.window_count if before else 0
         old, new = self._listings(before), self._listings(after)
@@ -136,6 +139,10 @@ class Batch:
             rows[Key(keys.by_label(space, passage.kind, name, passage.labels[name]), order)] = header
         if passage.owner:
             rows[Key(keys.by_owner(space, passage.kind, passage.owner), order)] = header
+        if predicate := passage.labels.get("predicate"):
+            rows[Key(keys.by_subject(space, passage.labels["entity"]), keys.slot_start(predicate) + order)] = header
+        if passage.kind == "document" and passage.is_unserved:
+            rows[Key(keys.unserved(space, passage.labels), order)] = header
         if passage.lineage:
             rows[Key(keys.by_lineage(space, passage.lineage), revision_key(passage.revision))] = header
         if not passage.version_of and (thread := passage.thread):

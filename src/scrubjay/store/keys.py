@@ -1,6 +1,7 @@
 """Where everything of a space is kept. A space's name cannot hold `|`, and users' text appears only as a digest."""
 
 import re
+from collections.abc import Mapping
 from string import digits
 
 from scrubjay.errors import ScrubjayError
@@ -16,7 +17,7 @@ _LISTED = {
     "chunk": ("upload",),
     "mention": ("entity", "known", "alike", "likeness", "document", "user", "corpus"),
     "ledger": ("pending", "document", "user", "corpus"),
-    "assertion": ("slot", "entity", "entity2", "document", "user", "corpus"),
+    "assertion": ("entity", "entity2", "document", "user", "corpus"),
     "event": (*ENTITY_LABELS, "document", "user", "corpus"),
     "paragraph": ("entity", "document", "user", "corpus"),
 }
@@ -72,6 +73,20 @@ def by_label(space: str, kind: str, name: str, value: str) -> str:
 
 def by_owner(space: str, kind: str, owner: str) -> str:
     return by_label(space, kind, "owner", owner)
+
+
+def by_subject(space: str, entity: str) -> str:
+    """An entity's assertions, each under `slot_start` and then its order."""
+    return by_label(space, "assertion", "subject", entity)
+
+
+def slot_start(predicate: str) -> str:
+    return digest(predicate)
+
+
+def unserved(space: str, labels: Mapping[str, str]) -> str:
+    """The documents with exactly these labels that are archived, have failed or turned out to be another."""
+    return f"{space}|document|unserved|{digest(dict(labels))}"
 
 
 def by_thread(space: str, thread: str) -> str:

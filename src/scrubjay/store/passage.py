@@ -14,6 +14,8 @@ KINDS = tuple(dict.fromkeys((*INDEXED_KINDS, "document", "setting", *CITING_KIND
 """A passage of the other kinds has no windows. It is never searched, but is listed, erased and exported alike."""
 LABELS = ("upload", "user", "session", "corpus", "agent", "namespace", "document")
 """In the order in which a listing prefers to follow them."""
+PINNABLE = ("user", "session", "agent", "namespace")
+"""The labels to which a credential can be pinned."""
 
 _TIME_OFFSET = 1 << 60  # Keeps times before 1970 positive in a sort key.
 
@@ -43,6 +45,10 @@ class Header:
     @property
     def is_put_away(self) -> bool:
         return self.archived or self.deleted_until is not None
+
+    @property
+    def is_unserved(self) -> bool:
+        return self.archived or self.failed or self.replaced_at is not None
 
     @property
     def order(self) -> str:

@@ -99,6 +99,8 @@ class Writer:
             return None
         state, lane, every = batch.state, self._lane, self.flush.after_changes
         batch.check_room(state.meta.quota or self.default_quota)
+        if totals := batch.recount.keys:
+            batch.add(*batch.recount.actions(self._table.get_many(totals)))
         backlog = state.changes - state.followers.settled_changes
         if every and (backlog + len(batch.changed)) // every > backlog // every:
             batch.submit(standing_ticket(state.space, FOLLOW))

@@ -27,7 +27,7 @@ DocumentIds = Annotated[list[Id], Field(max_length=MAX_NAMED_DOCUMENTS)]
 _TEXT_FORMATS = {".md", ".markdown", ".html", ".htm", ".xml", ".csv", ".tsv", ".json", ".eml"}
 _CORPORA_NAMED = 20
 _DOCUMENTS_NAMED = 40
-_DOCUMENTS_SURVEYED = 1000
+_GROUPS_SURVEYED = 1000
 _NAME_SHOWN = 120
 
 
@@ -57,7 +57,7 @@ def _why_nothing(call: Call, args: Search, corpus: Corpus, *, is_focused: bool) 
         focus = " Only the focused documents were searched; set_focused_documents clears that." if is_focused else ""
         busy = " Some documents are still being read." if any(one.status == "processing" for one in newest) else ""
         return f"Nothing in this corpus matches.{focus}{busy}"
-    others = list(browsing.corpora(call.actor, args.only_corpus(call), _DOCUMENTS_SURVEYED))[:_CORPORA_NAMED]
+    others = browsing.corpora(call.actor, args.only_corpus(call), None, _CORPORA_NAMED)
     hint = f"Pass one of these as `session_id`: {', '.join(others)}." if others else "Add one with upload_document."
     return f"The corpus {corpus.name} has no documents. {hint}"
 
@@ -138,8 +138,9 @@ def list_documents(call: Call, args: Listing) -> Data:
 @group.tool(READ, Effect.READS)
 def list_corpora(call: Call, args: Listing) -> Data:
     """List the corpora that hold documents. With session_id, only that one."""
-    counts = call.services.documents.browsing.corpora(call.actor, args.only_corpus(call) or args.session_id)
-    names = [name for name in counts if name > (args.cursor or "")]
+    only = args.only_corpus(call) or args.session_id
+    counts = call.services.documents.browsing.corpora(call.actor, only, args.cursor, args.limit + 1)
+    names = list(counts)
     items = [{"session_id": name, "documents": counts[name]} for name in names[: args.limit]]
     return {"items": items, "next_cursor": names[args.limit - 1] if len(names) > args.limit else None}
 
@@ -148,7 +149,7 @@ def list_corpora(call: Call, args: Listing) -> Data:
 def get_document_context(call: Call, args: InCorpus) -> Data:
     """Describe what a corpus holds, for a system prompt."""
     corpus, browsing = args.corpus(call), call.services.documents.browsing
-    count = browsing.count(corpus, _DOCUMENTS_SURVEYED)
+    count = browsing.count(corpus, _GROUPS_SURVEYED)
     newest = [one for one in browsing.newest(corpus, None, _DOCUMENTS_NAMED)[0] if one.status != "archived"]
     documents = [
         {"document_id": one.id, "filename": one.facts.name[:_NAME_SHOWN], "status": one.status} for one in newest

@@ -1,6 +1,6 @@
 """Which rows follow from a space's passages, and how they are made again.
 
-Point-in-time recovery may hold a part of a transaction, so a restore trusts no listing, claim, head or log.
+Point-in-time recovery may hold a part of a transaction, so a restore trusts no listing, claim, total, head or log.
 """
 
 from dataclasses import dataclass, field, replace
@@ -12,11 +12,12 @@ from scrubjay.services.documents.model import DOCUMENT, Document
 from scrubjay.services.upkeep.erasure import ERASE
 from scrubjay.store import keys
 from scrubjay.store.batch import Batch
+from scrubjay.store.census import Recount
 from scrubjay.store.jobs import FOLLOW, Ticket, standing_ticket
 from scrubjay.store.passage import KINDS, Passage, passage_from
 from scrubjay.store.state import LANES, Followers, Head, Meta, SpaceState, check_format, meta_key
 
-_DERIVED = frozenset({"heads", "log", "claim", "thread", "lineage", *KINDS})
+_DERIVED = frozenset({"heads", "log", "claim", "thread", "lineage", "census", *KINDS})
 
 
 def space_of(row: Row) -> str:
@@ -61,7 +62,11 @@ class Rebuilt:
     """The first lane's head, as if every passage had been written through it."""
     incarnation: str = field(default_factory=new_id)
 
+    def __post_init__(self) -> None:
+        self._recount = Recount(self.space)
+
     def count(self, passage: Passage) -> None:
+        self._recount.add(passage, 1)
         batch = self._saving(passage)
         batch.append_to_log(0)
         key = batch.state.put_head(0, self.total).key
@@ -72,6 +77,9 @@ class Rebuilt:
         """Its record, listings and claims."""
         puts = (action for action in self._saving(passage).actions if isinstance(action, Put))
         return [Put(put.key, put.data, version=passage.version) for put in puts]
+
+    def totals(self) -> list[Put]:
+        return [Put(put.key, put.data) for put in self._recount.actions({}) if isinstance(put, Put)]
 
     def heads(self) -> list[Put]:
         state, epoch = self._state, max(self.meta.epoch, self.total.epoch)

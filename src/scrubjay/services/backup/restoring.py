@@ -114,6 +114,8 @@ class Restoring:
                 yield Put(row.key, {**row.data, "progress": {}, "lease_until": 0})
             else:
                 yield Put(row.key, row.data)
+        for rebuilt in self.contents.spaces.values():
+            yield from rebuilt.totals()
 
     def _put_blobs(self) -> dict[str, str]:
         """Gives each long text's new name. A worker that stalled while deleting the old one cannot reach it."""

@@ -1,8 +1,7 @@
 """Reads documents, chunks and corpora without a query."""
 
-from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from scrubjay.ports.table import Data
@@ -10,11 +9,11 @@ from scrubjay.services import budget, paging
 from scrubjay.services.actor import Actor
 from scrubjay.services.documents import model
 from scrubjay.services.documents.model import DOCUMENT, Corpus, Document
+from scrubjay.store import census
 from scrubjay.store.passage import Passage
 from scrubjay.store.reader import Reader
 
-MAX_COUNTED = 200_000
-_KEYS_AT_ONCE = 5000
+MAX_GROUPS = 200_000
 
 
 class Count(NamedTuple):
@@ -54,22 +53,19 @@ class Browsing:
         is_cut = items and (more or len(items) < len(documents))
         return {"items": items, "next_cursor": documents[len(items) - 1].record.order if is_cut else None}
 
-    def count(self, corpus: Corpus, enough: int | None = None) -> Count:
-        """It may stop once it has found `enough` documents that are not archived."""
-        state, page = self.reader.state(corpus.space), enough + 1 if enough else _KEYS_AT_ONCE
-        current = archived = 0
-        for header in model.headers(self.reader, state, corpus.selection(DOCUMENT), page=page):
-            if current == enough or current + archived == MAX_COUNTED:
-                return Count(current, archived, is_partial=True)
-            current, archived = current + (not header.archived), archived + header.archived
-        return Count(current, archived, is_partial=False)
+    def count(self, corpus: Corpus, most_groups: int | None = None) -> Count:
+        """Callers who are pinned to different labels keep their documents in different groups."""
+        groups = census.groups(self.reader.table, self.reader.state(corpus.space), corpus.selection(DOCUMENT))
+        counted = list(islice(groups, most_groups or MAX_GROUPS))
+        archived = sum(group.size for group in counted if group.header.archived)
+        return Count(sum(group.size for group in counted) - archived, archived, next(groups, None) is not None)
 
-    def corpora(self, actor: Actor, only: str | None, among_newest: int | None = None) -> dict[str, int]:
+    def corpora(self, actor: Actor, only: str | None, after: str | None, limit: int) -> dict[str, int]:
         """Each one's number of documents, in order of name."""
         selection = actor.selection(DOCUMENT, {"corpus": only} if only else {})
-        state = self.reader.state(actor.space)
-        headers = model.headers(self.reader, state, selection, page=among_newest or _KEYS_AT_ONCE)
-        return dict(sorted(Counter(header.labels["corpus"] for header in islice(headers, among_newest)).items()))
+        groups = census.groups(self.reader.table, self.reader.state(actor.space), selection, after)
+        by_corpus = groupby(groups, lambda group: group.header.labels["corpus"])
+        return {name: sum(group.size for group in same) for name, same in islice(by_corpus, limit)}
 
     def chunks(self, corpus: Corpus, document_id: str, offset: int, limit: int) -> Data:
         document = self.get(corpus, document_id)

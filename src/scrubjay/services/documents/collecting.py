@@ -15,10 +15,12 @@ from scrubjay.services.documents.model import DOCUMENT, Corpus, Document
 from scrubjay.services.documents.schedule import HOUR, collection_ticket
 from scrubjay.services.jobs.job import Again, Job
 from scrubjay.settings.documents import LifecyclePolicy
+from scrubjay.store import census, keys
 from scrubjay.store.audit import audit_entry
 from scrubjay.store.batch import Batch
 from scrubjay.store.jobs import ticket_key
 from scrubjay.store.passage import Header
+from scrubjay.store.reader import listing_of
 from scrubjay.store.state import SpaceState
 
 _DOCUMENTS_AT_ONCE = 500
@@ -99,17 +101,21 @@ class Collecting:
     def _survey(self, corpus: Corpus) -> Survey:
         state = self.core.reader.state(corpus.space)
         survey = Survey(self.configuration.policy(self.configuration.read(state, corpus, LIFECYCLE)[0]))
-        policy, now, candidates = survey.policy, times.now(), []
-        for header in self._governed(state, corpus):
-            survey.total += header.replaced_at is None
-            survey.archived += header.archived
-            # A listing shows which documents cannot be due yet, and their records are not read.
-            expiry = policy.document_ttl_days and header.occurred_at + int(policy.document_ttl_days * times.DAY)
-            if header.archived or header.failed or header.replaced_at is not None or (expiry and expiry <= now):
+        policy, now, table = survey.policy, times.now(), self.core.reader.table
+        for group in census.groups(table, state, corpus.selection(DOCUMENT)):
+            if group.header.labels == corpus.labels:
+                survey.total += group.size
+                survey.archived += group.size * group.header.archived
+        candidates = [header.id for header in self._governed(state, corpus, keys.unserved(corpus.space, corpus.labels))]
+        if policy.document_ttl_days:
+            oldest = self._governed(state, corpus, listing_of(corpus.space, corpus.selection(DOCUMENT)))
+            for header in (header for header in oldest if not header.is_unserved):
+                # None expires sooner than this after it was made, so the later ones need not be read.
+                if (expiry := header.occurred_at + int(policy.document_ttl_days * times.DAY)) > now:
+                    survey.expect(expiry)
+                    break
                 candidates.append(header.id)
-            elif expiry:
-                survey.expect(int(expiry))
-        for some in batches(candidates, _DOCUMENTS_AT_ONCE):
+        for some in batches(dict.fromkeys(candidates), _DOCUMENTS_AT_ONCE):
             for document in model.live(self.core.reader, state, some).values():
                 if (due_at := _due_at(document, policy)) and due_at <= now:
                     survey.due.append(document)
@@ -117,9 +123,10 @@ class Collecting:
                     survey.expect(due_at)
         return survey
 
-    def _governed(self, state: SpaceState, corpus: Corpus) -> Iterator[Header]:
-        """A pinned caller's documents follow that caller's own policy."""
-        headers, labels = self.core.reader.walk(corpus.space, corpus.selection(DOCUMENT), page=5000), corpus.labels
+    def _governed(self, state: SpaceState, corpus: Corpus, listing: str) -> Iterator[Header]:
+        """Oldest first. A pinned caller's documents follow that caller's own policy."""
+        pages, labels = self.core.reader.table.walk(listing, page=_DOCUMENTS_AT_ONCE), corpus.labels
+        headers = (Header(**row.data) for rows in pages for row in rows)
         return (header for header in headers if header.labels == labels and not state.is_deleted(header))
 
     def _collect(self, corpus: Corpus, policy: LifecyclePolicy, document_id: str, batch: Batch) -> bool:

@@ -15,7 +15,7 @@ from scrubjay.errors import ScrubjayError
 from scrubjay.ids import ID_LENGTH, digest
 from scrubjay.ports.table import Data
 from scrubjay.services.actor import Actor
-from scrubjay.store.passage import Header, Passage
+from scrubjay.store.passage import PINNABLE, Header, Passage
 
 MENTION, ASSERTION, EVENT, LEDGER = "mention", "assertion", "event", "ledger"
 PARAGRAPH, WATCH, IDENTITY, VOCABULARY = "paragraph", "watch", "identity", "vocabulary"
@@ -29,7 +29,6 @@ Origin = Literal["agent", "model", "rules"]
 Precision = Literal["year", "month", "day", "time"]
 Labels = Mapping[str, str]
 
-_PINNABLE = ("user", "session", "agent", "namespace")
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "‐": "-", "–": "-", "—": "-"})
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 ORNAMENTS = frozenset(
@@ -107,7 +106,7 @@ Finding = Fact | Happening | Sighting
 
 def scope_of(labels: Labels) -> dict[str, str]:
     """Names, merges and predicates are shared by the corpora of one scope, and never between scopes."""
-    return {name: labels[name] for name in _PINNABLE if name in labels}
+    return {name: labels[name] for name in PINNABLE if name in labels}
 
 
 def record_id(*parts: object) -> str:
@@ -137,10 +136,6 @@ def predicate_id(text: str) -> str:
 
 def mention_id(document_id: str, entity: str) -> str:
     return record_id(MENTION, document_id, [entity])
-
-
-def slot_id(entity: str, predicate: str) -> str:
-    return record_id("slot", entity, predicate)
 
 
 def vocabulary_id(labels: Labels) -> str:

@@ -11,15 +11,13 @@ from scrubjay.services.graph.model import ASSERTION, EVENT, IDENTITY
 from scrubjay.services.graph.revisions import named_document
 from scrubjay.services.graph.timeline import order_at
 from scrubjay.services.graph.truth import Claim
-from scrubjay.services.graph.view import View
+from scrubjay.services.graph.view import CLAIMS_COUNTED, Listing, View
 from scrubjay.store.passage import Header
 
 _EVENTS_SHOWN = 5
 _EVENT_TOKENS = 1500
 _ENTITY_TOKENS = 1500
 _VALUES_SHOWN = 10
-_HEADERS_AT_ONCE = 2000
-_CLAIMS_COUNTED = 200
 
 
 def bundle(view: View, entity_id: str, as_of: int | None, limit: int, cursor: str | None) -> Data:
@@ -80,26 +78,24 @@ def assertions(
 
 
 def slots(view: View, entity_id: str, as_of: int | None, limit: int, cursor: str | None) -> Data:
-    """By predicate. It goes through the keys of all the entity's claims, and reads the latest of one page."""
     entity, moment = entities.find(view, entity_id), view.now if as_of is None else as_of
-    by_predicate: dict[str, list[Header]] = {}
-    for header in view.headers(view.about(ASSERTION, entity.members, _HEADERS_AT_ONCE)):
-        if header.labels["entity"] in entity.members:
-            by_predicate.setdefault(view.rule(header)[0], []).append(header)
     after = paging.checked(cursor, model.PREDICATE_FORM) or ""
-    names = sorted(name for name in view.backed(by_predicate) if name > after)[: limit + 1]
-    view.load([header for name in names[:limit] for header in by_predicate[name][:_CLAIMS_COUNTED]])
-    return showing.page(names, limit, lambda name: _slot(view, entity.id, by_predicate[name], moment), str)
+    listings = {name: slot for name, slot in view.slots(entity.members).items() if name > after}
+    names = sorted(view.backed({name: view.headers(slot) for name, slot in listings.items()}))[: limit + 1]
+    view.load([header for name in names[:limit] for header in islice(view.headers(listings[name]), CLAIMS_COUNTED)])
+    return showing.page(names, limit, lambda name: _slot(view, entity.id, listings[name], moment), str)
 
 
-def _slot(view: View, entity_id: str, headers: list[Header], moment: int) -> Data:
+def _slot(view: View, entity_id: str, listings: list[Listing], moment: int) -> Data:
     """Claims that coexist are read only until they fill the reply. Rivals must all be read to be settled."""
-    predicate, policy = view.rule(headers[0])
-    depth = _CLAIMS_COUNTED if policy == "allow_parallel" else len(headers)
+    predicate, policy = view.rule(next(view.headers(listings)))
+    depth = CLAIMS_COUNTED if policy == "allow_parallel" else None
     while True:
-        claims = view.claims(view.load(headers[:depth]))
+        rest = view.headers(listings)
+        claims = view.claims(view.load(list(islice(rest, depth))))
         current = showing.pooled(view, [one for one in claims if one.status(moment) == "current"], moment)
-        if depth >= len(headers) or len(current) >= _VALUES_SHOWN:
+        is_partial = next(rest, None) is not None
+        if not (depth and is_partial) or len(current) >= _VALUES_SHOWN:
             break
         depth *= 8
     return {
@@ -109,7 +105,7 @@ def _slot(view: View, entity_id: str, headers: list[Header], moment: int) -> Dat
         "current": budget.fitting(current[:_VALUES_SHOWN], budget.REPLY_TOKENS // 2),
         "current_count": len(current),
         "assertion_count": len(claims),
-        **budget.counted_in_part(depth < len(headers)),
+        **budget.counted_in_part(is_partial),
     }
 
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from scrubjay.errors import ScrubjayError
@@ -117,7 +118,7 @@ class Searching:
 
     def _relationships(self, view: View, query: Query, count: int) -> list[Data]:
         def distinct(found: list[Found]) -> int:
-            return len({(one.passage.labels["slot"], one.passage.labels["entity2"]) for one in found})
+            return len({itemgetter("entity", "predicate", "entity2")(one.passage.labels) for one in found})
 
         found = self._found(view, ASSERTION, query, count, distinct)
         scores = {one.passage.id: round(one.hit.score, 4) for one in found}

@@ -110,7 +110,7 @@ class _Drafts:
 
     def _assertion(self, fact: Fact, citation: Data) -> Passage:
         subject, other, predicate = self._entity(fact.subject), self._entity(fact.object), fact.predicate
-        own = {"entity": subject, "entity2": other, "predicate": predicate, "slot": model.slot_id(subject, predicate)}
+        own = {"entity": subject, "entity2": other, "predicate": predicate}
         details = present(
             **citation,
             subject=fact.subject.text,

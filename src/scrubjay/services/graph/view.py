@@ -20,7 +20,9 @@ from scrubjay.store.reader import Reader
 from scrubjay.store.state import SpaceState
 from scrubjay.together import together
 
-_SLOT_PAGE = 200
+CLAIMS_COUNTED = 200
+_SLOT_PAGE = CLAIMS_COUNTED + 1
+_LONGEST_PAGE = 2000
 
 
 class Listing(NamedTuple):
@@ -28,6 +30,8 @@ class Listing(NamedTuple):
     page: int
     start: str | None = None
     descending: bool = True
+    prefix: str = ""
+    """Of its sort keys, if it is only a part of the partition. Such a listing descends."""
 
 
 class View:
@@ -84,13 +88,13 @@ class View:
             return False
         return header.labels.get("upload", serving) == serving
 
-    def backed(self, groups: Mapping[str, Sequence[Header]]) -> list[str]:
+    def backed(self, groups: Mapping[str, Iterable[Header]]) -> list[str]:
         """The groups with a header that `is_backed`. Nearly always the first is, and no other document is read."""
-        found, depth = list[str](), 1
-        while groups:
-            self.fetch(header.labels["document"] for group in groups.values() for header in group[:depth])
-            backed = {name for name, group in groups.items() if any(map(self.is_backed, group[:depth]))}
-            groups = {name: group[depth:] for name, group in groups.items() if name not in backed and group[depth:]}
+        found, depth, rest = list[str](), 1, {name: iter(group) for name, group in groups.items()}
+        while firsts := {name: some for name, group in rest.items() if (some := list(islice(group, depth)))}:
+            self.fetch(header.labels["document"] for some in firsts.values() for header in some)
+            backed = {name for name, some in firsts.items() if any(map(self.is_backed, some))}
+            rest = {name: rest[name] for name in firsts if name not in backed}
             found, depth = [*found, *backed], 8 * depth
         return found
 
@@ -166,8 +170,34 @@ class View:
         names = [main, *(name for name, entry in predicates.items() if entry.get("alias_of") == main)]
         # Until the entity's merges have been read it is taken to have none, which saves a round trip.
         members = self.members(entity) if model.record_id(IDENTITY, entity) in self._records else [entity]
-        slots = (model.slot_id(member, name) for member in members for name in names)
-        return [self.listing(ASSERTION, page, {"slot": slot}, **where) for slot in slots]
+        subjects = [keys.by_subject(self.viewer.space, member) for member in members]
+        return [Listing(subject, page, prefix=keys.slot_start(name), **where) for subject in subjects for name in names]
+
+    def slots(self, members: Sequence[str]) -> dict[str, list[Listing]]:
+        """Where the claims about these subjects are, by predicate after aliases. The caller may see none of a slot."""
+        found: dict[str, list[Listing]] = {}
+        subjects = [keys.by_subject(self.viewer.space, member) for member in members]
+        for first_pages in together([partial(self._first_pages, subject) for subject in subjects]):
+            self._pages.update(first_pages)
+            for listing, (first, *_) in first_pages.items():
+                found.setdefault(self.rule(first)[0], []).append(listing)
+        return found
+
+    def _first_pages(self, subject: str) -> dict[Listing, list[Header]]:
+        """Of each of its slots. The rest of a crowded slot is skipped."""
+        pages: dict[Listing, list[Header]] = {}
+        before = None
+        while rows := self.reader.table.query(subject, before=before, descending=True, limit=_SLOT_PAGE):
+            runs = groupby((Header(**row.data) for row in rows), lambda header: header.labels["predicate"])
+            found = [(keys.slot_start(name), list(run)) for name, run in runs]
+            is_last = len(rows) < _SLOT_PAGE
+            if not is_last and len(found) > 1:
+                found.pop()  # It may be cut short, and opens the next page.
+            pages |= {Listing(subject, _SLOT_PAGE, prefix=prefix): run for prefix, run in found}
+            if is_last:
+                break
+            before = found[-1][0]
+        return pages
 
     def _visible(self, headers: Iterable[Header]) -> list[Passage]:
         records = (self.live(header.id) for header in headers if self.is_backed(header))
@@ -192,11 +222,12 @@ class View:
             yield from (page := self._pages[listing])
             if len(page) < listing.page:
                 return
-            listing = listing._replace(start=page[-1].order, page=max(listing.page, _SLOT_PAGE))
+            listing = listing._replace(start=page[-1].order, page=min(max(2 * listing.page, _SLOT_PAGE), _LONGEST_PAGE))
 
     def _read_page(self, listing: Listing) -> list[Header]:
-        partition, page, start, descending = listing
-        rows = next(self.reader.table.walk(partition, start=start, descending=descending, page=page), [])
+        partition, page, start, descending, prefix = listing
+        start, end = (prefix + (start or "~"), prefix) if prefix else (start, None)
+        rows = next(self.reader.table.walk(partition, start=start, end=end, descending=descending, page=page), [])
         return [Header(**row.data) for row in rows]
 
 
