@@ -42,6 +42,11 @@ def test_a_copy_of_the_default_model_is_the_default_model(folder, embedder):
     assert (copy.name, copy.scale(query=True)) == (embedder.name, Scale())
 
 
+def test_the_fused_default_model_gives_the_cosines_of_its_publishers_weights(embedder):
+    others = ["Where is the spare key?", "The mat is over the spare key.", "Otters hold hands while they sleep. " * 30]
+    assert embedder.embed(others) @ embedder.embed([TEXT])[0] == pytest.approx([0.780, 0.961, -0.098], abs=0.04)
+
+
 def test_prefixes_come_from_the_models_files_unless_given(folder, embedder):
     prompts = {"prompts": {"query": "query: ", "passage": "passage: "}}
     other = configured(folder, "config_sentence_transformers.json", prompts, query_prefix="find: ")

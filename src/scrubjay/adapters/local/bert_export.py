@@ -15,18 +15,37 @@ CONFIG_FILE, WEIGHTS_FILE = "config.json", "model.safetensors"
 _FUSED = "com.microsoft"
 # Full bytes overflow the 16-bit sums that onnxruntime uses on x86 processors without VNNI.
 _LARGEST_WEIGHT = 63
+_LARGEST_IN_A_QUANTISED_EXPORT = 64
 
 
 def export(source: Path, target: Path) -> None:
     """The output is a classifier's logits, or else a vector for each token."""
     weights = {name.removeprefix("bert."): array for name, array in load_file(source / WEIGHTS_FILE).items()}
-    graph = _Graph(weights, json.loads((source / CONFIG_FILE).read_bytes()))
+    graph = _Graph(weights, json.loads((source / CONFIG_FILE).read_bytes()), _LARGEST_WEIGHT)
     onnx.save(graph.model(), target)
 
 
+def fuse(source: Path, config: dict[str, Any], target: Path) -> None:
+    """Rewrites a quantised export of PyTorch's, with the same matrices, in a fraction of its operations."""
+    graph = onnx.load(source).graph
+    stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+
+    def floats(name: str) -> NDArray[np.float32]:
+        stem = name.removesuffix("_quantized")
+        values: NDArray[np.float32] = stored[name].astype(np.float32) - stored[f"{stem}_zero_point"]
+        return values * stored[f"{stem}_scale"]
+
+    tables = (name for name in stored if name.endswith(".weight_quantized"))
+    weights = stored | {name.removesuffix("_quantized"): floats(name) for name in tables}
+    for node in graph.node:
+        if node.op_type == "MatMulInteger":  # Its matrix is only numbered, and the node has the layer's path.
+            weights[".".join([*node.name.split("/")[1:-1], "weight"])] = floats(node.input[1]).T
+    onnx.save(_Graph(weights, config, _LARGEST_IN_A_QUANTISED_EXPORT).model(), target)
+
+
 class _Graph:
-    def __init__(self, weights: dict[str, NDArray[np.float32]], config: dict[str, Any]) -> None:
-        self._weights, self._config = weights, config
+    def __init__(self, weights: dict[str, NDArray[np.float32]], config: dict[str, Any], largest: int) -> None:
+        self._weights, self._config, self._largest = weights, config, largest
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
 
@@ -55,15 +74,24 @@ class _Graph:
         return self._normalised(self._op("Add", words, places), types, "embeddings")
 
     def _layer(self, hidden: str, name: str) -> str:
-        views = [self._dense(hidden, f"{name}.attention.self.{view}") for view in ("query", "key", "value")]
-        attended = self._op("MultiHeadAttention", *views, domain=_FUSED, num_heads=self._config["num_attention_heads"])
-        attended = self._dense(attended, f"{name}.attention.output.dense")
+        attended = self._dense(self._attention(hidden, f"{name}.attention.self"), f"{name}.attention.output.dense")
         hidden = self._normalised(attended, hidden, f"{name}.attention.output")
         widened = self._op("Gelu", self._dense(hidden, f"{name}.intermediate.dense"), domain=_FUSED)
         return self._normalised(self._dense(widened, f"{name}.output.dense"), hidden, f"{name}.output")
 
+    def _attention(self, hidden: str, name: str) -> str:
+        joined, bias = (
+            np.concatenate([self._weights[f"{name}.{view}.{part}"] for view in ("query", "key", "value")])
+            for part in ("weight", "bias")
+        )
+        matrix, scales = _quantised(joined, self._largest)
+        value = self._op("DynamicQuantizeLinear", hidden)
+        self._nodes[-1].output.extend([scale := f"{value}-scale", zero := f"{value}-zero"])
+        heads = self._config["num_attention_heads"]
+        return self._op("QAttention", value, matrix.T, bias, scale, scales, "", zero, domain=_FUSED, num_heads=heads)
+
     def _dense(self, value: str, name: str) -> str:
-        matrix, scales = _quantised(self._weights[f"{name}.weight"], _LARGEST_WEIGHT)
+        matrix, scales = _quantised(self._weights[f"{name}.weight"], self._largest)
         bias = self._weights[f"{name}.bias"]
         return self._op("DynamicQuantizeMatMul", value, matrix.T, scales, "", bias, domain=_FUSED)
 

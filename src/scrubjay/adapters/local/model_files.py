@@ -3,7 +3,8 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
@@ -23,6 +24,8 @@ _SHA256 = {
     TOKENIZER_FILE: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
     MODEL_FILE: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
 }
+_SHAPE = {"num_hidden_layers": 6, "num_attention_heads": 12, "layer_norm_eps": 1e-12}
+_FUSED_SHA256 = "81508f3605962ac03ae80546b0e2faf0aeed342b1fe2073ca1f1bde870f9667f"
 
 WORD_MODEL = "e5-small-v2-q7"
 WORDS_FOLDER = "words"
@@ -37,24 +40,33 @@ _WORD_SHA256 = {
 
 
 def download(folder: Path) -> None:
-    """Fetch the default model's files that the folder lacks, with a progress bar on stderr."""
-    if missing := {name: _SOURCES[name] for name in FILES if not (folder / name).exists()}:
-        _fetch(_REPOSITORY, _REVISION, missing, folder, _SHA256)
+    """Fetch the default model, with a progress bar on stderr, and keep a form of it that runs a sixth faster."""
+    if not is_complete(folder):
+        from scrubjay.adapters.local.bert_export import fuse
+
+        with _converting(folder) as scratch:
+            _fetch(_REPOSITORY, _REVISION, _SOURCES, scratch, _SHA256)
+            fuse(scratch / MODEL_FILE, _SHAPE, scratch / MODEL_FILE)
 
 
 def download_words(folder: Path) -> None:
     """Fetch the publisher's weights, 133 MB, and keep a quarter-size ONNX model made from them."""
-    if is_complete(folder):
-        return
-    from scrubjay.adapters.local.bert_export import export
+    if not is_complete(folder):
+        from scrubjay.adapters.local.bert_export import export
 
+        with _converting(folder) as scratch:
+            _fetch(_WORD_REPOSITORY, _WORD_REVISION, {name: name for name in _WORD_SHA256}, scratch, _WORD_SHA256)
+            export(scratch, scratch / MODEL_FILE)
+
+
+@contextmanager
+def _converting(folder: Path) -> Iterator[Path]:
+    """A place to make a model's files in, from which they move only when they are whole."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        source = Path(scratch)
-        _fetch(_WORD_REPOSITORY, _WORD_REVISION, {name: name for name in _WORD_SHA256}, source, _WORD_SHA256)
-        export(source, source / MODEL_FILE)
+        yield Path(scratch)
         for name in FILES:
-            (source / name).replace(folder / name)
+            Path(scratch, name).replace(folder / name)
 
 
 def download_other(repository: str, folder: Path) -> None:
@@ -104,7 +116,8 @@ def model_name(folder: Path, recipe: Recipe) -> str:
         _digest(path) for path in (folder / TOKENIZER_FILE, weights, *weights.parent.glob(f"{weights.name}_data"))
     ]
     stored = recipe._replace(query_prefix="")
-    if digests == [_SHA256[name] for name in FILES] and stored == Recipe():
+    defaults = [[_SHA256[TOKENIZER_FILE], form] for form in (_SHA256[MODEL_FILE], _FUSED_SHA256)]
+    if digests in defaults and stored == Recipe():
         return DEFAULT_MODEL
     return f"onnx-{hashlib.sha256(repr((digests, tuple(stored))).encode()).hexdigest()[:16]}"
 

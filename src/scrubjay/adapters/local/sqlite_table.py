@@ -37,7 +37,8 @@ class SqliteTable(Table):
         self._scrubbed = _Span(0, 0)
 
     def get_many(self, keys: Sequence[Key]) -> dict[Key, Row]:
-        with self._connection() as db:
+        with self._connection() as db, db:
+            db.execute("BEGIN")  # Otherwise each row takes and gives up the file's lock, which doubles its time.
             found = (
                 (key, db.execute("SELECT version, body FROM rows WHERE pk=? AND sk=?", key).fetchone()) for key in keys
             )
