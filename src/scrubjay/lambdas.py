@@ -11,14 +11,15 @@ if TYPE_CHECKING:
 
 Handler = Callable[[dict[str, Any], Any], dict[str, Any]]
 
-_EMBEDDING_FUNCTIONS = ("memory", "documents", "gateway")
+_MEMORY_FUNCTIONS = ("memory", "gateway")
+_EMBEDDING_FUNCTIONS = (*_MEMORY_FUNCTIONS, "documents")
 _METRICS_NAMESPACE = "scrubjay"
 
 
 def api_handler(function: str) -> Handler:
     """For one group's function, or for `gateway`, which serves every endpoint."""
     with starting.quickly():
-        services = _services(warm_model=function in _EMBEDDING_FUNCTIONS)
+        services = _services(function)
         starting.import_mcp()
 
         from mangum import Mangum
@@ -37,7 +38,7 @@ def worker_handler() -> Handler:
     with starting.quickly():
         from scrubjay.transport import sqs_worker
 
-        services = _services(warm_model=False)
+        services = _services("worker")
 
     def handle(event: dict[str, Any], context: Any) -> dict[str, Any]:
         services.gate.switches()  # Raises while the data is newer or being restored. The queue brings the event again.
@@ -46,16 +47,16 @@ def worker_handler() -> Handler:
     return _logged(handle)
 
 
-def _services(*, warm_model: bool) -> "Services":
+def _services(function: str) -> "Services":
     from scrubjay.assembly import aws_ports, embedder_for, warm
     from scrubjay.services.container import Services
     from scrubjay.settings import load_settings
 
     settings = load_settings(auth=True)
     embedder = embedder_for(settings)
-    if warm_model:
+    if function in _EMBEDDING_FUNCTIONS:
         # Lambda freezes threads between calls, and a SnapStart snapshot should hold the models.
-        for loading in warm(embedder):
+        for loading in warm(embedder) if function in _MEMORY_FUNCTIONS else [embedder.start()]:
             loading.join()
     return Services(settings, aws_ports(settings, embedder, _count_failure))
 
