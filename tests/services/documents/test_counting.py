@@ -3,11 +3,13 @@
 import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
 from scrubjay.cli.main import main
 from scrubjay.services.documents import browsing
+from scrubjay.store.passage import PINNABLE
 from scrubjay.tools import documents
 
 CORPORA = ["a", "a b", "a-", "ab", "é", "\N{OWL}" * 256]
@@ -102,3 +104,16 @@ def test_a_count_that_stops_at_its_limit_says_so(local, monkeypatch):
     assert world.call("rebuild_collection", admin, confirm=True)["counted_in_part"]
     assert world.call("clear_session", admin, confirm=True)["counted_in_part"]
     assert world.call("list_documents", admin)["items"] == []
+
+
+def test_the_largest_transaction_of_an_upload_fits(local):
+    world = local.another(auth=True, tools="all")
+    use = partial(world.call, "upload_document", key := world.key("writer", **dict.fromkeys(PINNABLE, "al")))
+    world.call("patch_rag_config", key, config_patch={"chunk_size": 2000})
+    world.call("archive_document", key, document_id=use(text="The crate is full.", source_uri="crate")["document_id"])
+    for count in (18, 22):
+        # Each chunk is long enough for a blob.
+        text = "\n\n".join(f"# Part {n} of {count}\n\n{'государственный ' * 700}" for n in range(count))
+        reply = use(text=text, source_uri="crate")
+        assert (reply["status"], reply["chunks_count"]) == ("ready", count)
+        world.call("archive_document", key, document_id=reply["document_id"])

@@ -121,3 +121,22 @@ def test_the_name_of_a_source_that_has_left_is_erased_with_its_own_document(loca
     owner.delete_document(document_id=add(owner, TAXES, source_uri="zebrafinch"))
     local.run_jobs()
     assert (listed(owner, "filename"), local.traces_of(b"zebrafinch")) == (["beta"], [])
+
+
+def test_a_source_never_inherits_a_text_by_failing_with_the_same_bytes(agent, local):
+    add(agent, TAXES, source_uri="alpha")
+    for source in ("alpha", "beta"):
+        add_file(agent, b" ", f"{source}.md", source_uri=source, wait=False)
+    local.run_jobs()
+    add(agent, OTTERS, source_uri="alpha")
+    local.run_jobs()
+    assert cited(agent, "quarterly tax returns") == []
+    assert served(agent) == [("alpha", OTTERS)]
+
+
+def test_an_unreadable_upload_does_not_displace_one_that_is_still_being_read(agent, local):
+    add_file(agent, OTTERS.encode(), "alpha.md", source_uri="alpha", wait=False)
+    error = agent.error("upload_document", content="IA==", filename="alpha.md", source_uri="alpha")
+    assert (error["code"], "no text" in error["message"]) == ("unreadable", True)
+    local.run_jobs()
+    assert served(agent) == [("alpha", OTTERS)]

@@ -33,7 +33,8 @@ def fuse(source: Path, config: dict[str, Any], target: Path) -> None:
     def floats(name: str) -> NDArray[np.float32]:
         stem = name.removesuffix("_quantized")
         values: NDArray[np.float32] = stored[name].astype(np.float32) - stored[f"{stem}_zero_point"]
-        return values * stored[f"{stem}_scale"]
+        values *= stored[f"{stem}_scale"]
+        return values
 
     tables = (name for name in stored if name.endswith(".weight_quantized"))
     weights = stored | {name.removesuffix("_quantized"): floats(name) for name in tables}

@@ -29,6 +29,8 @@ from scrubjay.store.selection import Selection
 TOO_LARGE = f"The file is larger than {DEFAULT_MAX_BYTES // 2**20} MB, the limit for a document. Split it."
 # With its two listings and perhaps a blob, a chunk is four of a transaction's hundred actions.
 CHUNKS_AT_ONCE = 22
+# Leaving the archive rewrites up to seventeen listings and totals, with the last chunks.
+_CHUNKS_WHILE_REVIVING = 18
 LONGEST_NOTE = 500
 
 Change = Callable[[Batch, Document], Document | None]
@@ -109,8 +111,9 @@ class Building:
         chunks = chunks_of([Block(**block) for block in json.loads(records[0].loaded.text)], building["chunk_size"])
         if chunks and (names := sharing.names_of(document)):
             chunks[0] = chunks[0].named(names)
+        at_once = _CHUNKS_WHILE_REVIVING if document.facts.revives else CHUNKS_AT_ONCE
         while True:
-            some = chunks[building["done"] : building["done"] + CHUNKS_AT_ONCE]
+            some = chunks[building["done"] : building["done"] + at_once]
             write = partial(self._write, building, len(chunks), list(zip(some, self._embedded(some), strict=True)))
             try:
                 after = self.change(space, document.id, write)

@@ -129,6 +129,11 @@ class Document:
         return not has_work and facts.flagged is None
 
     @property
+    def is_being_replaced(self) -> bool:
+        """If the coming text fails, the old one stays, so no other file may join it for the coming bytes."""
+        return bool(self.facts.serving and (self.facts.unread or self.facts.building))
+
+    @property
     def uploads(self) -> list[str]:
         return [*filter(None, [self.facts.serving]), *self.abandoned]
 

@@ -121,7 +121,7 @@ class Parsing:
         if not (holder := reader.holders(batch.state.space, [claim]).get(claim)):
             return how(batch, document.changed(content_claim=claim))
         twin = model.live_one(reader, batch.state, holder)
-        if not twin or twin.facts.error or document.facts.serving:
+        if not twin or twin.facts.error or twin.is_being_replaced or document.facts.serving:
             return how(batch, document)
         kept = Parting(reader, batch).shared(twin, sharing.cited_copy(document), document.facts.uploaded_at)
         if twin.status == "archived":

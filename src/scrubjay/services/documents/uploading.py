@@ -169,7 +169,7 @@ class Uploading:
             return None
 
         def plan(batch: Batch) -> Document | None:
-            before = self._existing(batch, corpus, upload, claim)
+            before = _continued(self._holders(batch, corpus, upload, claim), corpus, upload)
             if not before or before.facts.content_claim != claim or before.facts.unread or before.facts.error:
                 return None
             if not upload.is_version_of(corpus, before):
@@ -219,12 +219,12 @@ class Uploading:
         fresh_id = new_id()
 
         def plan(batch: Batch) -> Document:
-            before = self._existing(batch, corpus, upload, claim)
+            found = self._holders(batch, corpus, upload, claim)
+            before = _continued(found, corpus, upload)
             parting, origin_claim = Parting(self.core.reader, batch), corpus.origin_claim(upload.origin)
             blank = Document(model.new_passage(batch.state, DOCUMENT, fresh_id, corpus.labels), Facts(name=""))
             start = before or blank
-            holder = claim and self.core.reader.holders(corpus.space, [claim]).get(claim)
-            is_free = not holder or holder == start.id or not before
+            is_free = all(one is before or one.facts.content_claim != claim for one in found)
             if before and not before.facts.error and not upload.is_version_of(corpus, before):
                 sourced = parting.shared(before, upload.copy_in(corpus), times.now())
             else:
@@ -252,13 +252,20 @@ class Uploading:
             if self.configuration.policy(self.configuration.read(batch.state, corpus, LIFECYCLE)[0]).document_ttl_days:
                 batch.submit(collection_ticket(corpus.space, corpus.labels))
             batch.submit(model.ingest_ticket(corpus.space, after.id, delay))
-            return how(batch, after).save(batch, before)
+            read = how(batch, after)
+            if read.facts.error and start.facts.content_claim != claim and self._is_being_read(corpus, upload):
+                raise ScrubjayError("unreadable", f"{read.facts.error} The earlier upload from that source is kept.")
+            return read.save(batch, before)
 
         return self.core.writer.commit(corpus.space, plan, create=True)
 
-    def _existing(self, batch: Batch, corpus: Corpus, upload: Upload, claim: str | None) -> Document | None:
-        """The one from the same origin, or else the one with the same bytes."""
-        return next(iter(model.holders(self.core.reader, batch, [corpus.origin_claim(upload.origin), claim])), None)
+    def _holders(self, batch: Batch, corpus: Corpus, upload: Upload, claim: str | None) -> list[Document]:
+        return model.holders(self.core.reader, batch, [corpus.origin_claim(upload.origin), claim])
+
+
+def _continued(holders: list[Document], corpus: Corpus, upload: Upload) -> Document | None:
+    """The one from the same origin, or else the one with the same bytes."""
+    return next((one for one in holders if upload.is_version_of(corpus, one) or not one.is_being_replaced), None)
 
 
 def _citable(uri: str, link: Link) -> str:
