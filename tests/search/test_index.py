@@ -8,6 +8,7 @@ from scrubjay.search import postings, snapshot
 from scrubjay.search.index import Index, When
 from scrubjay.search.query import Query
 from scrubjay.search.rank import rank
+from scrubjay.search.threads import Threads
 from scrubjay.search.windows import WINDOW_BYTES, plain_body, split
 from scrubjay.store.passage import Passage
 from scrubjay.store.selection import Selection
@@ -86,3 +87,18 @@ def test_windows_cover_the_text_and_fit_the_model(text):
     windows = split(text)
     assert {place for start, end in windows for place in range(start, end)} == set(range(len(text)))
     assert all(len(text[start:end].encode()) <= WINDOW_BYTES for start, end in windows)
+
+
+def test_conversations_changed_several_turns_at_a_time_are_linked_as_if_afresh():
+    @given(st.lists(st.dictionaries(st.integers(0, 15), st.booleans(), max_size=6), max_size=8))
+    def check(batches):
+        index = Index("model")
+        for kept in batches:
+            _ = index.threads.links
+            index.replace([f"{n:026x}" for n in kept], [passage(n, WORDS) for n, stays in kept.items() if stays])
+            assert as_lists(index.threads.links) == as_lists(Threads(index.columns).links)
+
+    def as_lists(links):
+        return {name: array.tolist() for name, array in links.arrays().items()}
+
+    check()

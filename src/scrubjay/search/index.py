@@ -123,8 +123,7 @@ class Index:
         rows &= self.columns["alive"]
         if rows.any():
             self.columns["alive"] = self.columns["alive"] & ~rows
-            if self.columns["thread"][rows].any():
-                self.threads.invalidate()
+            self.threads.changed(rows.nonzero()[0])
             dead = len(self.columns) - np.count_nonzero(self.columns["alive"])
             if dead > max(_SHORTEST_COMPACTED, len(self.columns) // 4):
                 self.compact()

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from scrubjay.search.columns import Columns
+from scrubjay.search.columns import Columns, Rows
 
 NO_ROW = -1
-_FEW_ROWS = 8
 
 
 class Threads:
@@ -20,7 +19,8 @@ class Threads:
         A turn's `place` counts from one, and is zero if it is not known.
         """
         if self._links is None:
-            self._links = self._link_all()
+            self._links = _unlinked(0, len(self._rows))
+            self._link(self._links, (self._rows["thread"] != 0).nonzero()[0])
         return self._links
 
     def invalidate(self) -> None:
@@ -28,13 +28,20 @@ class Threads:
 
     def appended(self, first: int) -> None:
         """A turn usually follows the last of its conversation, and then nothing needs sorting."""
-        if len(self._rows) - first > _FEW_ROWS:
-            self.invalidate()
-        for row in range(first, len(self._rows)):
-            if self._links is not None:
-                self._append(self._links, row)
+        if self._links is None:
+            return
+        if len(self._rows) - first == 1 and self._append(self._links, first):
+            return
+        self._links.extend(_unlinked(first, len(self._rows)).arrays())
+        self.changed(np.arange(first, len(self._rows)))
 
-    def _append(self, links: Columns, row: int) -> None:
+    def changed(self, rows: Rows) -> None:
+        """Links their conversations again, and no others."""
+        threads = self._rows["thread"]
+        if self._links is not None and (touched := set(threads[rows].tolist()) - {0}):
+            self._link(self._links, np.isin(threads, np.fromiter(touched, np.uint64)).nonzero()[0])
+
+    def _append(self, links: Columns, row: int) -> bool:
         rows = self._rows
         thread = rows["thread"][row]
         ends = ((rows["thread"][:row] == thread) & (links["next"] == NO_ROW) & rows["alive"][:row]).nonzero()[0]
@@ -45,18 +52,25 @@ class Threads:
             links.extend({"previous": ends, "next": [NO_ROW], "first": first, "place": place})
             links["next"][ends] = row
         else:
-            self.invalidate()
+            return False
+        return True
 
-    def _link_all(self) -> Columns:
+    def _link(self, links: Columns, turns: Rows) -> None:
+        """`turns` are all the rows of some conversations."""
         rows = self._rows
-        turns = ((rows["thread"] != 0) & rows["alive"]).nonzero()[0]
+        links["previous"][turns], links["next"][turns] = NO_ROW, NO_ROW
+        links["first"][turns], links["place"][turns] = turns, 1
+        turns = turns[rows["alive"][turns]]
         turns = turns[np.lexsort([rows[name][turns] for name in ("id", "occurred_at", "thread")])]
         threads = rows["thread"][turns]
         joined = threads[1:] == threads[:-1]
-        previous, following = np.full((2, len(rows)), NO_ROW, np.int32)
-        previous[turns[1:][joined]] = turns[:-1][joined]
-        following[turns[:-1][joined]] = turns[1:][joined]
-        first = np.arange(len(rows), dtype=np.int32)
-        openings, place = threads.searchsorted(threads), np.ones(len(rows), np.int32)
-        first[turns], place[turns] = turns[openings], np.arange(1, len(turns) + 1) - openings
-        return Columns({"previous": previous, "next": following, "first": first, "place": place})
+        links["previous"][turns[1:][joined]] = turns[:-1][joined]
+        links["next"][turns[:-1][joined]] = turns[1:][joined]
+        openings = threads.searchsorted(threads)
+        links["first"][turns], links["place"][turns] = turns[openings], np.arange(1, len(turns) + 1) - openings
+
+
+def _unlinked(start: int, end: int) -> Columns:
+    previous, following = np.full((2, end - start), NO_ROW, np.int32)
+    first, place = np.arange(start, end, dtype=np.int32), np.ones(end - start, np.int32)
+    return Columns({"previous": previous, "next": following, "first": first, "place": place})

@@ -17,7 +17,8 @@ from scrubjay.store.writer import Writer
 
 _ENTRIES_PER_LANE = 200
 _TRIM_TRANSACTIONS = 10
-_FEWEST_UNSAVED, _MOST_UNSAVED = 50, 1000
+# Every start indexes again what the snapshot lacks.
+_FEWEST_UNSAVED, _MOST_UNSAVED = 50, 200
 
 
 @dataclass
