@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from scrubjay.errors import ScrubjayError
-from scrubjay.ports.table import ABSENT, MAX_TRANSACTION_ACTIONS, Action, Data, Delete, Key, Put, size_of
+from scrubjay.ports.table import ABSENT, MAX_TRANSACTION_ACTIONS, Action, Check, Data, Delete, Key, Put, size_of
 from scrubjay.store import keys, log
 from scrubjay.store.census import Recount
 from scrubjay.store.jobs import Status, Ticket
@@ -27,6 +27,7 @@ class Batch:
         self.recount = Recount(state.space)
         self._stage = stage
         self._actions: dict[Key, Action] = {}
+        self._free_claims: set[Key] = set()
         self._blobs_before: set[str | None] = set()
         self._blobs_after: set[str | None] = set()
         self._passages = self._windows = self._size = 0
@@ -35,14 +36,20 @@ class Batch:
 
     @property
     def full(self) -> bool:
-        return len(self._actions) + len(self.recount.keys) > MAX_TRANSACTION_ACTIONS - _RESERVED_ACTIONS
+        planned = len(self._actions) + len(self._free_claims) + len(self.recount.keys)
+        return planned > MAX_TRANSACTION_ACTIONS - _RESERVED_ACTIONS
 
     @property
     def actions(self) -> list[Action]:
-        return list(self._actions.values())
+        untouched = sorted(self._free_claims - self._actions.keys()) if self.changed else []
+        return [*self._actions.values(), *(Check(key, ABSENT) for key in untouched)]
 
     def add(self, *actions: Action) -> None:
         self._actions.update((action.key, action) for action in actions)
+
+    def count_on_free(self, claims: Iterable[str]) -> None:
+        """The batch is planned again if another takes one of these claims first."""
+        self._free_claims.update(keys.claim(self.state.space, claim) for claim in claims)
 
     def submit(self, ticket: Ticket, status: Status | None = None) -> None:
         self.tickets.append(ticket)

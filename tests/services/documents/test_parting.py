@@ -140,3 +140,24 @@ def test_an_unreadable_upload_does_not_displace_one_that_is_still_being_read(age
     assert (error["code"], "no text" in error["message"]) == ("unreadable", True)
     local.run_jobs()
     assert served(agent) == [("alpha", OTTERS)]
+
+
+@pytest.mark.parametrize(("held", "overtaking"), [(OTTERS, TAXES), (TAXES, OTTERS)], ids=["known", "new"])
+def test_two_uploads_at_once_from_a_new_source_leave_it_one_text(world, monkeypatch, held, overtaking):
+    one, other = world.agent(), world.another()
+    add(one, OTTERS, source_uri="beta")
+    # Writers in one lane would conflict anyway.
+    world.services.writer._lane, other.services.writer._lane = 0, 1
+    transact = world.services.writer._transact
+
+    def overtaken(actions, witness):
+        if witness:
+            monkeypatch.undo()
+            other.call("upload_document", text=overtaking, source_uri="alpha")
+        transact(actions, witness)
+
+    monkeypatch.setattr(world.services.writer, "_transact", overtaken)
+    add(one, held, source_uri="alpha")
+    world.run_jobs()
+    add(one, BREAD, source_uri="beta")  # A shared document shows only its first source.
+    assert served(one) == [("alpha", held), ("beta", BREAD)]

@@ -224,6 +224,8 @@ def holders(reader: Reader, batch: Batch, claims: Iterable[str | None]) -> list[
     """In the order of the claims. A deleted one that its erasure has not reached is removed, to free its claims."""
     space, wanted = batch.state.space, [claim for claim in claims if claim]
     ids = reader.holders(space, wanted)
+    # A source has two claims, and two uploads could each take one on finding the other free.
+    batch.count_on_free(claim for claim in wanted if claim not in ids)
     records = reader.get(space, [ids[claim] for claim in wanted if claim in ids]).values()
     for record in records:
         if batch.state.is_deleted(record) and record.locator not in batch.changed:
