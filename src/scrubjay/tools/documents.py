@@ -57,7 +57,7 @@ def _why_nothing(call: Call, args: Search, corpus: Corpus, *, is_focused: bool) 
         focus = " Only the focused documents were searched; set_focused_documents clears that." if is_focused else ""
         busy = " Some documents are still being read." if any(one.status == "processing" for one in newest) else ""
         return f"Nothing in this corpus matches.{focus}{busy}"
-    others = browsing.corpora(call.actor, args.only_corpus(call), None, _CORPORA_NAMED)
+    others = browsing.some_corpora(call.actor, args.only_corpus(call), _CORPORA_NAMED)
     hint = f"Pass one of these as `session_id`: {', '.join(others)}." if others else "Add one with upload_document."
     return f"The corpus {corpus.name} has no documents. {hint}"
 

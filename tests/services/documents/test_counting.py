@@ -117,3 +117,14 @@ def test_the_largest_transaction_of_an_upload_fits(local):
         reply = use(text=text, source_uri="crate")
         assert (reply["status"], reply["chunks_count"]) == ("ready", count)
         world.call("archive_document", key, document_id=reply["document_id"])
+
+
+def test_a_search_of_an_empty_corpus_names_others_from_a_bounded_read(local, monkeypatch):
+    world = local.another(auth=True)
+    admin, *pinned = keys_of(world)
+    for key in pinned:
+        world.call("upload_document", key, text="The crate is full.", session_id="crates")
+    world.call("upload_document", admin, text="The sack is full.", session_id="sacks")
+    assert "`session_id`: crates, sacks." in str(world.call("search", admin, query="crate"))
+    monkeypatch.setattr(browsing, "_GROUPS_FOR_A_HINT", len(pinned))
+    assert "`session_id`: crates." in str(world.call("search", admin, query="crate"))

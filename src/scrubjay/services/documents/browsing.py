@@ -1,5 +1,6 @@
 """Reads documents, chunks and corpora without a query."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from scrubjay.store.passage import Passage
 from scrubjay.store.reader import Reader
 
 MAX_GROUPS = 200_000
+_GROUPS_FOR_A_HINT = 1000
 
 
 class Count(NamedTuple):
@@ -62,10 +64,17 @@ class Browsing:
 
     def corpora(self, actor: Actor, only: str | None, after: str | None, limit: int) -> dict[str, int]:
         """Each one's number of documents, in order of name."""
-        selection = actor.selection(DOCUMENT, {"corpus": only} if only else {})
-        groups = census.groups(self.reader.table, self.reader.state(actor.space), selection, after)
-        by_corpus = groupby(groups, lambda group: group.header.labels["corpus"])
+        by_corpus = groupby(self._groups(actor, only, after), lambda group: group.header.labels["corpus"])
         return {name: sum(group.size for group in same) for name, same in islice(by_corpus, limit)}
+
+    def some_corpora(self, actor: Actor, only: str | None, limit: int) -> list[str]:
+        """For a hint, which is not worth reading a row for each of a corpus's users."""
+        groups = islice(self._groups(actor, only, None), _GROUPS_FOR_A_HINT)
+        return list(dict.fromkeys(group.header.labels["corpus"] for group in groups))[:limit]
+
+    def _groups(self, actor: Actor, only: str | None, after: str | None) -> Iterator[census.Group]:
+        selection = actor.selection(DOCUMENT, {"corpus": only} if only else {})
+        return census.groups(self.reader.table, self.reader.state(actor.space), selection, after)
 
     def chunks(self, corpus: Corpus, document_id: str, offset: int, limit: int) -> Data:
         document = self.get(corpus, document_id)
