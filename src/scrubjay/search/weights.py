@@ -37,4 +37,4 @@ WEIGHTS = Weights()
 
 def for_documents(share_of_meaning: float, *, feedback: bool) -> Weights:
     keywords, meaning = 3 * (1 - share_of_meaning), 3 * share_of_meaning
-    return Weights(k1=1.2, b=0.75, keywords=keywords, meaning=meaning, feedback=0.5 * feedback, of_memories=False)
+    return Weights(k1=1.2, b=0.75, keywords=keywords, meaning=meaning, feedback=float(feedback), of_memories=False)
