@@ -81,22 +81,26 @@ def _compete(entries: Sequence[Entry], conversation: Conversation, unrelated: Co
     with tempfile.TemporaryDirectory() as scratch:
         folders = [Path(scratch, str(number)) for number in range(len(entries))]
         with ExitStack() as cleanup:
-            started = _warmed(entries, folders, cleanup)
+            started = _warmed(entries, folders, cleanup, for_bulk=False)
             _converse([(entry, running.memory) for entry, running in started], conversation, unrelated)
             for entry, running in started:
                 entry.peak_mb = max(entry.peak_mb, running.peak_mb())
         time_starts(entries, folders, conversation.turns[:_STARTS])
         with ExitStack() as cleanup:
-            started = _warmed(entries, [folder.with_name(f"bulk-{folder.name}") for folder in folders], cleanup)
+            empty = [folder.with_name(f"bulk-{folder.name}") for folder in folders]
+            started = _warmed(entries, empty, cleanup, for_bulk=True)
             for (entry, running), turns in alternating(started, conversation.turns, _TURNS_A_BLOCK):
-                entry.imports.time(running.memory.import_turns, turns)
+                entry.imports.time(running.memory.prepare_import(turns, Path(scratch)))
                 entry.imported += len(turns)
 
 
-def _warmed(entries: Sequence[Entry], folders: Sequence[Path], cleanup: ExitStack) -> list[tuple[Entry, Running]]:
+def _warmed(
+    entries: Sequence[Entry], folders: Sequence[Path], cleanup: ExitStack, *, for_bulk: bool
+) -> list[tuple[Entry, Running]]:
     started = []
     for entry, folder in zip(entries, folders, strict=True):
-        running = cleanup.enter_context(entry.server.running(folder))
+        server = entry.server.for_bulk() if for_bulk else entry.server
+        running = cleanup.enter_context(server.running(folder))
         running.memory.remember_fact("The embedding model has been loaded.")
         running.memory.recall("Is the embedding model loaded?")
         started.append((entry, running))

@@ -68,7 +68,7 @@ def main() -> None:
     options = cases.options("corrections", __doc__)
     embedder_for(Settings()).start().join()  # Downloads the model, if need be, before the server needs it.
     everything, rows, columns = cases.load("corrections", Case), [], (*OUTCOMES, "Marked")
-    with tempfile.TemporaryDirectory() as folder, servers.SCRUBJAY.running(Path(folder, "data")) as running:
+    with tempfile.TemporaryDirectory() as folder, servers.SCRUBJAY.for_bulk().running(Path(folder, "data")) as running:
         call = running.memory.call
         for first, name in (("newer", "corrections"), ("older", "counter-cases")):
             group = [case for case in everything if case.first == first]

@@ -21,6 +21,6 @@ def _recalled(server: Server, conversation: Conversation) -> list[float]:
     facts = [turn.model_copy(update={"content": turn.words}) for turn in conversation.turns]
     facts = list({fact.content: fact for fact in facts}.values())
     random.Random(1).shuffle(facts)
-    with tempfile.TemporaryDirectory() as folder, server.running(Path(folder, "data")) as running:
+    with tempfile.TemporaryDirectory() as folder, server.for_bulk().running(Path(folder, "data")) as running:
         running.memory.load(facts)
         return [question.recall_of(running.memory.recall(question.question)) for question in conversation.questions]

@@ -26,7 +26,7 @@ def measure(conversations: Sequence[Conversation], peer: Server | None) -> dict[
     with tempfile.TemporaryDirectory() as scratch:
         folders = [Path(scratch, str(number)) for number in range(len(entries))]
         for entry, folder in zip(entries, folders, strict=True):
-            with entry.server.running(folder) as running:
+            with entry.server.for_bulk().running(folder) as running:
                 running.memory.load(stored.setdefault(entry.server.name, own.turns))
                 running.memory.recall("Has it all been stored?")
                 running.wait_until_idle()

@@ -1,8 +1,12 @@
 """The same few operations on each memory server, over any connection."""
 
+import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 from benchmarks.locomo import TOP, Ranking, Turn
@@ -29,14 +33,15 @@ class Memory(ABC):
         """The server also looks for memories that resemble it."""
 
     @abstractmethod
-    def import_turns(self, turns: Sequence[Turn]) -> None: ...
+    def load(self, turns: Sequence[Turn]) -> None:
+        """So that `recall` can name them."""
+
+    @abstractmethod
+    def prepare_import(self, turns: Sequence[Turn], scratch: Path) -> Callable[[], None]:
+        """The quickest way to store them all."""
 
     @abstractmethod
     def _search(self, query: str) -> list[str]: ...
-
-    def load(self, turns: Sequence[Turn]) -> None:
-        for some in batches(turns, _TURNS_AN_IMPORT):
-            self.import_turns(some)
 
     def recall(self, query: str) -> Ranking:
         return [self.turn_ids.get(found) for found in self._search(query)]
@@ -53,9 +58,13 @@ class Scrubjay(Memory):
     def remember_fact(self, fact: str) -> None:
         self._whole("memory_remember", content=fact)
 
-    def import_turns(self, turns: Sequence[Turn]) -> None:
-        reply = self._whole("memory_import", items=[self._item(turn) for turn in turns])
-        self.turn_ids.update(zip(reply["ids"], (turn.id for turn in turns), strict=True))
+    def load(self, turns: Sequence[Turn]) -> None:
+        for some in batches(turns, _TURNS_AN_IMPORT):
+            reply = self._whole("memory_import", items=[self._item(turn) for turn in some])
+            self.turn_ids.update(zip(reply["ids"], (turn.id for turn in some), strict=True))
+
+    def prepare_import(self, turns: Sequence[Turn], scratch: Path) -> Callable[[], None]:
+        return partial(self.load, turns)
 
     def _search(self, query: str) -> list[str]:
         return [result["id"] for result in self._whole("memory_recall", query=query, k=TOP)["results"]]
@@ -90,10 +99,21 @@ class McpMemoryService(Memory):
         except ToolFailed as refusal:  # Its answer to a fact that resembles another.
             _expect("Duplicate content", str(refusal))
 
-    def import_turns(self, turns: Sequence[Turn]) -> None:
-        # It has no tool that stores many separate memories.
+    def load(self, turns: Sequence[Turn]) -> None:
         for turn in turns:
             self.remember_turn(turn)
+
+    def prepare_import(self, turns: Sequence[Turn], scratch: Path) -> Callable[[], None]:
+        folder = mkdtemp(dir=scratch)
+        for number, turn in enumerate(turns):
+            # It would drop a text file of under 100 characters.
+            Path(folder, f"{number}.json").write_text(json.dumps(turn.content))
+
+        def ingest() -> None:
+            reply = self.call("memory_ingest", directory_path=folder, max_files=len(turns))
+            _expect(rf"Total chunks stored: {len(turns)}\b", reply)
+
+        return ingest
 
     def _search(self, query: str) -> list[str]:
         reply = self.call("memory_search", query=query, mode="hybrid", limit=TOP)

@@ -10,10 +10,14 @@ from itertools import chain
 from pathlib import Path
 from statistics import mean
 
+import psutil
+
+from benchmarks.contest import CALLS_A_BLOCK
 from benchmarks.locomo import TOP, Conversation, Question, Ranking
 from benchmarks.memories import Memory, Scrubjay
-from benchmarks.servers import DEFAULT_SETTINGS, SCRUBJAY
-from benchmarks.timing import table
+from benchmarks.processes import cpu_seconds, peak_mb
+from benchmarks.servers import BEST, DEFAULT_SETTINGS, SCRUBJAY, Server
+from benchmarks.timing import Samples, alternating, table
 from localcloud.aws import LocalAws, local_aws
 from localcloud.calls import REGION
 from localcloud.client import connect
@@ -43,6 +47,11 @@ class Handlers:
         self.clock.skip(_PAST_EVERY_DELAY_SECONDS)
         self.aws.moto.skip_delays(_PAST_EVERY_DELAY_SECONDS)
         self.queue.fire()
+
+    @property
+    def process(self) -> psutil.Process:
+        [sandbox] = self.function.sandboxes
+        return psutil.Process(sandbox.process.pid)
 
     def count(self, operation: str) -> int:
         return sum(call.operation == operation for call in self.aws.calls)
@@ -76,8 +85,8 @@ def _rankings(memory: Memory, conversation: Conversation) -> list[Ranking]:
     return [memory.recall(question.question) for question in conversation.questions]
 
 
-def local_rankings(conversation: Conversation) -> list[Ranking]:
-    with tempfile.TemporaryDirectory() as folder, SCRUBJAY.running(Path(folder, "data")) as running:
+def local_rankings(conversation: Conversation, server: Server = SCRUBJAY) -> list[Ranking]:
+    with tempfile.TemporaryDirectory() as folder, server.for_bulk().running(Path(folder, "data")) as running:
         running.memory.load(conversation.turns)
         return _rankings(running.memory, conversation)
 
@@ -110,14 +119,37 @@ def remote_rankings(conversation: Conversation) -> list[Ranking]:
         return rankings
 
 
+def cost_of_best(conversation: Conversation) -> str:
+    with handlers() as default, handlers(SCRUBJAY_RANKING="best") as best:
+        takers = [(cloud, Samples(), list[Ranking]()) for cloud in (default, best)]
+        for cloud, _, _ in takers:
+            cloud.memory.load(conversation.turns)
+        for (cloud, cpu, rankings), questions in alternating(takers, conversation.questions, CALLS_A_BLOCK):
+            for question in questions:
+                before = cpu_seconds(cloud.process)
+                rankings.append(cloud.memory.recall(question.question))
+                cpu.seconds.append(cpu_seconds(cloud.process) - before)
+        rows = [
+            [
+                server.name,
+                _agreement(server.name, rankings, local_rankings(conversation, server)),
+                *(f"{figure:.0f}" for figure in (cpu.ms(50), cpu.ms(95), peak_mb(cloud.process))),
+            ]
+            for server, (cloud, cpu, rankings) in zip((SCRUBJAY, BEST), takers, strict=True)
+        ]
+    return table(["", "Same ranking", "A recall's CPU, p50 ms", "p95 ms", "Peak memory, MB"], rows)
+
+
+def _agreement(process: str, rankings: list[Ranking], local: list[Ranking]) -> str:
+    agreed = sum(one == other for one, other in zip(local, rankings, strict=True))
+    if agreed < len(rankings):
+        raise RuntimeError(f"{process} ranked only {agreed} of {len(rankings)} questions as the local server did.")
+    return f"{agreed} of {len(rankings)}"
+
+
 def measure(conversations: Sequence[Conversation]) -> dict[str, str]:
     local, first = [*map(local_rankings, conversations)], conversations[0]
-    rows = []
-    for process, rankings in rankings_by_process(first).items():
-        agreed = sum(one == other for one, other in zip(local[0], rankings, strict=True))
-        if agreed < len(rankings):
-            raise RuntimeError(f"{process} ranked only {agreed} of {len(rankings)} questions as the local server did.")
-        rows.append([process, f"{agreed} of {len(rankings)}"])
+    rows = [[name, _agreement(name, rankings, local[0])] for name, rankings in rankings_by_process(first).items()]
     questions = [question for conversation in conversations for question in conversation.questions]
     in_memory, remote = (
         mean(map(Question.recall_of, questions, chain.from_iterable(rankings)))
@@ -126,5 +158,6 @@ def measure(conversations: Sequence[Conversation]) -> dict[str, str]:
     row = [f"Evidence recall at {TOP}", f"{in_memory:.3f}", f"{remote:.3f}", f"{remote - in_memory:+.3f}"]
     return {
         "lambda": table(["Lambda handler", "Same ranking as the local server"], rows),
+        "lambda-best": cost_of_best(first),
         "remote": table(["", "In memory", "Remote path (stand-in)", "Difference"], [row]),
     }

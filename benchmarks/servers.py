@@ -1,14 +1,13 @@
 """Starts a memory server over stdio, behind the SDK's client."""
 
 import os
-import re
 import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import psutil
 from anyio.from_thread import start_blocking_portal
@@ -16,6 +15,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 from benchmarks.memories import Call, McpMemoryService, Memory, Scrubjay, ScrubjayOnText
+from benchmarks.processes import peak_mb
 from localcloud.client import ToolFailed
 
 _REPLY_SECONDS = 120
@@ -49,10 +49,7 @@ class Running:
             pass
 
     def peak_mb(self) -> float:
-        """The kernel's high-water mark of resident memory, children included. Linux only."""
-        family = [self.process, *self.process.children(recursive=True)]
-        statuses = "".join(Path(f"/proc/{process.pid}/status").read_text() for process in family)
-        return sum(map(int, re.findall(r"VmHWM:\s+(\d+) kB", statuses))) / 1024
+        return sum(map(peak_mb, [self.process, *self.process.children(recursive=True)]))
 
 
 @dataclass(frozen=True)
@@ -62,6 +59,13 @@ class Server:
     environment: dict[str, str]
     folder_variable: str
     memory: Callable[[Call], Memory]
+    bulk_arguments: list[str] = field(default_factory=list)
+    bulk_environment: dict[str, str] = field(default_factory=dict)
+
+    def for_bulk(self) -> Self:
+        """As someone would start it to store many memories at once."""
+        command, environment = [*self.command, *self.bulk_arguments], self.environment | self.bulk_environment
+        return replace(self, command=command, environment=environment)
 
     @contextmanager
     def running(self, folder: Path) -> Iterator[Running]:
@@ -90,8 +94,8 @@ class Server:
 
 
 def _scrubjay(name: str, memory: type[Scrubjay], **settings: str) -> Server:
-    command = [sys.executable, "-m", "scrubjay", "serve", "--transport", "stdio", "--profile", "memory"]
-    return Server(name, command, DEFAULT_SETTINGS | settings, "SCRUBJAY_DATA_DIR", memory)
+    command = [sys.executable, "-m", "scrubjay", "serve", "--transport", "stdio"]
+    return Server(name, command, DEFAULT_SETTINGS | settings, "SCRUBJAY_DATA_DIR", memory, ["--profile", "memory"])
 
 
 SCRUBJAY = _scrubjay("scrubjay", Scrubjay)
@@ -101,5 +105,11 @@ BEST_ON_TEXT = _scrubjay("scrubjay, best, text alone", ScrubjayOnText, SCRUBJAY_
 
 
 def peer(command: str) -> Server:
-    environment = _PEER_AT_ITS_BEST_AND_OFFLINE
-    return Server("mcp-memory-service", shlex.split(command), environment, "MCP_MEMORY_BASE_DIR", McpMemoryService)
+    return Server(
+        "mcp-memory-service",
+        shlex.split(command),
+        _PEER_AT_ITS_BEST_AND_OFFLINE,
+        "MCP_MEMORY_BASE_DIR",
+        McpMemoryService,
+        bulk_environment={"MCP_SEMANTIC_DEDUP_ENABLED": "false"},
+    )

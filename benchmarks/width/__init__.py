@@ -23,7 +23,7 @@ SPACES = 1000
 def measure(locomo: Path, work: Path, charts: Path) -> dict[str, str]:
     results = run(Stores(Texts.of(load(locomo)), work), SIZES, SPACES, Effort())
     save(results.chart(), charts / "width.svg")
-    return {"width": results.summary(), "every-tool": results.every_tool()}
+    return {"width": results.summary(), "every-tool": results.every_tool(), "modelled-wait": results.modelled()}
 
 
 def run(stores: Stores, sizes: Sequence[int], spaces: int, effort: Effort) -> Results:

@@ -14,12 +14,13 @@ import psutil
 
 from benchmarks.aws_meter import longest_wait, sequential
 from benchmarks.aws_prices import WAIT_SECONDS
+from benchmarks.processes import cpu_seconds
 from benchmarks.servers import DEFAULT_SETTINGS
 from benchmarks.width.dynamodb import TablesAsDynamoDb
 from benchmarks.width.filling import SPACE
 from benchmarks.width.rounds import Rounds
 from benchmarks.width.vectors import INDEX_ARN, ColumnIndex
-from benchmarks.width.ways import LAMBDA, Arguments, Counts, Sample, Way, cpu_seconds, in_process
+from benchmarks.width.ways import LAMBDA, Arguments, Counts, Sample, Way, in_process
 from localcloud.aws import LocalAws, Service, local_aws
 from localcloud.calls import Call, arn
 from localcloud.client import ToolFailed

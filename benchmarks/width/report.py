@@ -16,7 +16,7 @@ search assert_facts search_all get_entity_context_bundle"""
 _STEEPEST_SHOWN = 8
 _TIMES = {STDIO: "stdio, ms", HTTP: "HTTP, ms", REST: "REST, ms", LAMBDA: "Lambda's CPU, ms"}
 _COUNTS = {"table_trips": "DynamoDB round trips", "read_units": "Read units", "write_units": "Write units"}
-_MODELLED = {"other_trips": "Other round trips", "modelled_wait_ms": "Modelled wait, ms"}
+_ALL_COUNTS = _COUNTS | {"other_trips": "Other round trips"}
 
 
 def figure(ms: float) -> str:
@@ -55,8 +55,16 @@ class Results:
         parts = [f"{self._legend} A dash is a way that does not serve the tool, and † is a call in process."]
         for group in GROUPS:
             tools = [name for name, tool in TOOLS.items() if tool.group == group]
-            parts += [f"## {group.title()}", self._table(tools, _COUNTS | _MODELLED)]
-        return "\n\n".join([*parts, "## Special cases", self._table(SPECIAL, _COUNTS | _MODELLED)])
+            parts += [f"## {group.title()}", self._table(tools, _ALL_COUNTS)]
+        return "\n\n".join([*parts, "## Special cases", self._table(SPECIAL, _ALL_COUNTS)])
+
+    def modelled(self) -> str:
+        rows = [
+            [_name(case), self._counted(case, "modelled_wait_ms")]
+            for case in (*TOOLS, *SPECIAL)
+            if self.series(LAMBDA, case)
+        ]
+        return table(["", "Modelled wait, ms"], rows)
 
     def chart(self) -> Figure:
         chart = Figure(figsize=(9, 4.2), layout="constrained")
@@ -90,12 +98,18 @@ class Results:
         return table(["", *_TIMES.values(), *counts.values()], (self._row(case, counts) for case in cases))
 
     def _row(self, case: str, counts: Iterable[str]) -> list[str]:
-        counted = [sample.counts for sample in self.series(LAMBDA, case)]
         return [
-            (f"`{case}`" if case in TOOLS else case) + " †" * bool(self.series(IN_PROCESS, case)),
+            _name(case) + " †" * bool(self.series(IN_PROCESS, case)),
             *(_cell([figure(sample.ms) for sample in self.series(way, case)]) for way in _TIMES),
-            *(_cell([f"{getattr(one, name):,.0f}" for one in counted]) for name in counts),
+            *(self._counted(case, name) for name in counts),
         ]
+
+    def _counted(self, case: str, name: str) -> str:
+        return _cell([f"{getattr(sample.counts, name):,.0f}" for sample in self.series(LAMBDA, case)])
+
+
+def _name(case: str) -> str:
+    return f"`{case}`" if case in TOOLS else case
 
 
 def _cell(values: list[str]) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.width.ways import cpu_seconds
+from benchmarks.processes import cpu_seconds
 
 _GLANCE_SECONDS = 0.001
 _QUIET_GLANCES = 3

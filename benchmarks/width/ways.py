@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import httpx2
 import psutil
 
+from benchmarks.processes import cpu_seconds, peak_mb
 from benchmarks.servers import DEFAULT_SETTINGS, SCRUBJAY
 from localcloud.client import ToolFailed, connect
 from scrubjay.assembly import assemble
@@ -72,13 +73,7 @@ class Way:
                 return
 
     def peak_mb(self) -> float:
-        status = Path(f"/proc/{self.process().pid}/status").read_text()
-        return int(re.findall(r"VmHWM:\s+(\d+) kB", status)[0]) / 1024
-
-
-def cpu_seconds(process: psutil.Process) -> float:
-    """By Linux's clock for the process, as `clock_getcpuclockid` names it. psutil counts in steps of 10 ms."""
-    return time.clock_gettime(~process.pid << 3 | 2)
+        return peak_mb(self.process())
 
 
 @contextmanager

@@ -47,6 +47,7 @@ def test_the_whole_run_gives_a_figure_for_each_way_to_each_tool(stores):
     assert [(tool, way) for tool in TOOLS for way in ways_to(tool) if not results.series(way, tool)] == []
     assert results.series("Lambda", "memory_remember")[0].counts.write_units > 0
     assert all(f"`{tool}`" in results.every_tool() for tool in TOOLS)
+    assert "| `memory_recall` |" in results.modelled() and "Modelled" not in results.every_tool()
     assert "straight after a write" in results.summary()
 
 
