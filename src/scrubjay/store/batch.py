@@ -36,7 +36,7 @@ class Batch:
 
     @property
     def full(self) -> bool:
-        planned = len(self._actions) + len(self._free_claims) + len(self.recount.keys)
+        planned = len(self._actions) + len(self._free_claims - self._actions.keys()) + len(self.recount.keys)
         return planned > MAX_TRANSACTION_ACTIONS - _RESERVED_ACTIONS
 
     @property
