@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import psutil
-from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
+from benchmarks.blocking import connected
 from benchmarks.memories import Call, McpMemoryService, Memory, Scrubjay, ScrubjayOnText
 from benchmarks.processes import peak_mb
 from localcloud.client import ToolFailed
@@ -74,18 +74,18 @@ class Server:
         environment = {**self.environment, self.folder_variable: str(folder)}
         parameters = StdioServerParameters(command=self.command[0], args=self.command[1:], env=environment, cwd=folder)
         others = set(psutil.Process().children())
-        with folder.with_suffix(".log").open("a") as log, start_blocking_portal() as portal:
+        with folder.with_suffix(".log").open("a") as log:
             # Every server speaks the older revision, so all pay for the same handshake.
             client = Client(stdio_client(parameters, log), mode="legacy", read_timeout_seconds=_REPLY_SECONDS)
 
             def call(tool: str, **arguments: object) -> Any:
-                result = portal.call(client.call_tool, tool, arguments)
+                result = call_tool(tool, arguments)
                 if result.is_error:
                     raise ToolFailed(result.content)
                 return result.structured_content or "".join(part.text for part in result.content if part.type == "text")
 
             try:
-                with portal.wrap_async_context_manager(client):
+                with connected(client) as call_tool:
                     [process] = set(psutil.Process().children()) - others
                     yield Running(self.memory(call), process)
             except Exception as error:
