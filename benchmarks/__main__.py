@@ -6,12 +6,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import contest, facts, large, locomo, million, page, recall_on_lambda, servers, width
+from benchmarks import contest, facts, held_out, large, locomo, million, page, recall_on_lambda, servers, width
 from scrubjay.assembly import embedder_for, warm
 from scrubjay.settings import Settings
 
 _WITH_THE_PEER = ("stdio", "facts", "large")
-_PARTS = (*_WITH_THE_PEER, "lambda", "width", "million")
+_PARTS = (*_WITH_THE_PEER, "held-out", "lambda", "width", "million")
 
 
 def main() -> None:
@@ -36,6 +36,7 @@ def main() -> None:
             "stdio": lambda: contest.measure(conversations, peer, charts),
             "facts": lambda: facts.measure(conversations, peer),
             "large": lambda: large.measure(conversations, peer),
+            "held-out": lambda: held_out.measure(conversations),
             "lambda": lambda: recall_on_lambda.measure(conversations),
             "width": lambda: width.measure(options.locomo, work, charts),
             "million": lambda: million.measure(options.locomo, work, charts),

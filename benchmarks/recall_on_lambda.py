@@ -119,7 +119,8 @@ def remote_rankings(conversation: Conversation) -> list[Ranking]:
         return rankings
 
 
-def cost_of_best(conversation: Conversation) -> str:
+def cost_of_best(conversation: Conversation, local: list[Ranking]) -> str:
+    expected = (SCRUBJAY, local), (BEST, local_rankings(conversation, BEST))
     with handlers() as default, handlers(SCRUBJAY_RANKING="best") as best:
         takers = [(cloud, Samples(), list[Ranking]()) for cloud in (default, best)]
         for cloud, _, _ in takers:
@@ -132,10 +133,10 @@ def cost_of_best(conversation: Conversation) -> str:
         rows = [
             [
                 server.name,
-                _agreement(server.name, rankings, local_rankings(conversation, server)),
+                _agreement(server.name, rankings, locally),
                 *(f"{figure:.0f}" for figure in (cpu.ms(50), cpu.ms(95), peak_mb(cloud.process))),
             ]
-            for server, (cloud, cpu, rankings) in zip((SCRUBJAY, BEST), takers, strict=True)
+            for (server, locally), (cloud, cpu, rankings) in zip(expected, takers, strict=True)
         ]
     return table(["", "Same ranking", "A recall's CPU, p50 ms", "p95 ms", "Peak memory, MB"], rows)
 
@@ -158,6 +159,6 @@ def measure(conversations: Sequence[Conversation]) -> dict[str, str]:
     row = [f"Evidence recall at {TOP}", f"{in_memory:.3f}", f"{remote:.3f}", f"{remote - in_memory:+.3f}"]
     return {
         "lambda": table(["Lambda handler", "Same ranking as the local server"], rows),
-        "lambda-best": cost_of_best(first),
+        "lambda-best": cost_of_best(first, local[0]),
         "remote": table(["", "In memory", "Remote path (stand-in)", "Difference"], [row]),
     }

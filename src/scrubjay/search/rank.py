@@ -17,7 +17,7 @@ from scrubjay.search.query import Query
 from scrubjay.search.relevance import Evidence, Scores
 from scrubjay.search.terms import terms_of
 from scrubjay.search.view import Places, View
-from scrubjay.search.weights import WEIGHTS, Weights
+from scrubjay.search.weights import Weights
 from scrubjay.search.windows import quantise
 from scrubjay.together import both
 
@@ -66,16 +66,16 @@ def rank(view: View, query: Query, limit: int, stored_words: StoredWords | None 
         return []
     signals, plausible = {"match": match}, evidence.plausible(asks_only_when=only_when)
     if query.weights.of_memories:
-        signals |= _from_context(view, match) | circumstances
+        signals |= _from_context(view, match, query.weights) | circumstances
         if view.has_turns and not cues.is_question(query.text):
             # Words that are looked up want the turn that has them, and not its answer.
-            signals["every_word"] = np.float32(WEIGHTS.every_word) * (keywords.coverage > _WHOLE)
-        plausible = context_of(view).with_neighbours(plausible) if view.has_turns else plausible
+            signals["every_word"] = np.float32(query.weights.every_word) * (keywords.coverage > _WHOLE)
+        plausible = context_of(view, query.weights).with_neighbours(plausible) if view.has_turns else plausible
     eligible = plausible.nonzero()[0]
     if stored_words:
         leading = _best_of_each_passage(view, eligible, _total(signals), max(limit, _MATCHED_BY_WORDS))
         signals["match"] = match = _by_words(view, query, keywords, match, leading, stored_words)
-        signals |= _from_context(view, match)
+        signals |= _from_context(view, match, query.weights)
     total = _total(signals)
     best = _best_of_each_passage(view, eligible, total, limit)
     shown = {**signals, "keywords": keywords.scores, "cosine": cosines}
@@ -139,22 +139,22 @@ def _by_words(
     return refined
 
 
-def _from_context(view: View, match: Scores) -> dict[str, Scores]:
+def _from_context(view: View, match: Scores, weights: Weights) -> dict[str, Scores]:
     if not view.has_turns:
-        return {"context": support_of_facts(match)}
-    context, firmness = context_of(view), min(max(float(match.max()), 0) / _USUAL_BEST_MATCH, 1)
+        return {"context": support_of_facts(match, weights)}
+    context, firmness = context_of(view, weights), min(max(float(match.max()), 0) / _USUAL_BEST_MATCH, 1)
     return {"context": context.support(match), "telling": firmness**2 * context.telling}
 
 
 def _circumstances(view: View, query: Query, dated: Scores | None) -> dict[str, Scores]:
-    signals, names = {}, query.names
+    signals, names, weights = {}, query.names, query.weights
     if names:
-        weight = WEIGHTS.speaker if len({name.speaker for name in names}) == 1 else WEIGHTS.first_of_speakers
+        weight = weights.speaker if len({name.speaker for name in names}) == 1 else weights.first_of_speakers
         signals["speaker"] = weight * _from_or_about(view, names[0], query.text)
     if dated is not None:
-        signals["date"] = WEIGHTS.date * dated
+        signals["date"] = weights.date * dated
     elif view.has_turns and cues.asks_when(query.text):
-        signals["date"] = np.float32(WEIGHTS.tells_when) * view["tells_a_time"]
+        signals["date"] = np.float32(weights.tells_when) * view["tells_a_time"]
     age = np.maximum(query.now - view["stated_at"], 0).astype(np.float32)
     signals["recency"] = query.recency_weight * _RECENCY_SCALE * np.exp2(np.maximum(age / -_RECENCY_HALF_LIFE, -30))
     return signals
@@ -175,8 +175,9 @@ def _z(values: Scores, signal: str, weight: float = 1) -> Scores:
 
 def _from_or_about(view: View, name: speakers.Mention, query: str) -> Scores:
     theirs = view.spoken_by(name.speaker)
-    holders = view.holders(terms_of(query[name.start : name.end])[:1])[1]
-    theirs[holders[view.at("speaker", holders) == 0]] = True
+    if not view.is_all_spoken:
+        holders = view.holders(terms_of(query[name.start : name.end])[:1])[1]
+        theirs[holders[view.at("speaker", holders) == 0]] = True
     return theirs.astype(np.float32)
 
 

@@ -88,6 +88,10 @@ class View:
         mask: Mask = (self._columns["speaker"] == key) | (self._columns["first_name"] == key)
         return mask if self._is_whole else mask[self._rows]
 
+    @cached_property
+    def is_all_spoken(self) -> bool:
+        return bool(self["speaker"].all())
+
     def has_speaker(self, key: int) -> bool:
         if key not in self._speakers:
             self._speakers[key] = bool(self.spoken_by(key).any())
