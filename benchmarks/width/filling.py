@@ -59,6 +59,8 @@ class DerivedEmbedder:
     real: Embedder
     texts: Texts
     words: WordModel | None = None
+    skims_turns = False
+    """A text's vector is chosen by its opening."""
 
     @property
     def name(self) -> str:

@@ -48,6 +48,10 @@ class Embedder(Protocol):
     def name(self) -> str:
         """Stored with each vector. Vectors made under different names are never compared."""
 
+    @property
+    def skims_turns(self) -> bool:
+        """Whether it is known to rank a conversation as well from the gist of each turn."""
+
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
         """One row of unit length for each text. Raises `ScrubjayError("unavailable")`.
 

@@ -20,7 +20,7 @@ _TOKEN = regex.compile(
 _IS_UNSPACED = regex.compile(f"[{_UNSPACED}]")
 _PART = regex.compile(r"[\p{L}\p{N}\p{M}]+[+#]*")
 _CAMEL_PART = regex.compile(r"\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\p{N}+")
-_CLITIC = regex.compile(r"['’](?:s|d|m|re|ve|ll)$", regex.I)
+CLITIC = regex.compile(r"['’](?:s|d|m|re|ve|ll)$", regex.I)
 _OPTIONAL_MARKS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+|ـ")
 _INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\u2060\ufe0f]")
 _SCRIPT = regex.compile(
@@ -98,7 +98,7 @@ def terms_of_token(token: str) -> tuple[int, ...]:
 def _terms(token: str) -> tuple[int, ...]:
     if _IS_UNSPACED.match(token):
         return tuple(map(hashed, [*token, *map(str.__add__, token, token[1:])]))
-    token = _CLITIC.sub("", token).replace("’", "'")
+    token = CLITIC.sub("", token).replace("’", "'")
     if token.lower().endswith("n't"):
         return (hashed("not"),)
     parts = _PART.findall(token)
@@ -113,9 +113,12 @@ def _terms(token: str) -> tuple[int, ...]:
 _cached_terms = lru_cache(maxsize=30_000)(_terms)
 
 
+def is_acronym(word: str) -> bool:
+    return len(word) > 1 and word.isupper()
+
+
 def _is_stop_word(word: str) -> bool:
-    is_acronym = len(word) > 1 and word.isupper()
-    return word.lower() in STOP_WORDS and not is_acronym
+    return word.lower() in STOP_WORDS and not is_acronym(word)
 
 
 def _stem(word: str) -> str:

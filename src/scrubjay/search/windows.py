@@ -40,10 +40,11 @@ def window_texts(body: Body) -> list[str]:
     return [body.text[start:end] for start, end in body.windows]
 
 
-def with_vectors(embedder: Embedder, bodies: Sequence[Body]) -> list[Body]:
+def with_vectors(embedder: Embedder, bodies: Sequence[Body], texts: Sequence[str] = ()) -> list[Body]:
+    """`texts` are embedded in place of the windows."""
     if not bodies:
         return []
-    rows = iter(quantise(embedder.embed([text for body in bodies for text in window_texts(body)])))
+    rows = iter(quantise(embedder.embed(texts or [text for body in bodies for text in window_texts(body)])))
     return [
         body._replace(model=embedder.name, vectors=b"".join(map(np.ndarray.tobytes, islice(rows, len(body.windows)))))
         for body in bodies

@@ -41,6 +41,7 @@ class EmbeddingService(Protocol):
 
 class HostedEmbedder:
     words: WordModel | None = None
+    skims_turns = False
 
     def __init__(
         self, service: EmbeddingService, *, dimensions: int | None, query_prefix: str, text_prefix: str, english: bool

@@ -54,6 +54,10 @@ class OnnxEmbedder:
             return "onnx-not-downloaded"  # No vector is ever made under this name.
         return self._name_from_files
 
+    @property
+    def skims_turns(self) -> bool:
+        return not self._repository and self.name == model_files.DEFAULT_MODEL
+
     @cached_property
     def _name_from_files(self) -> str:
         return model_files.model_name(self._folder, self._recipe)

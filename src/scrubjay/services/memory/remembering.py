@@ -9,9 +9,10 @@ from scrubjay.errors import ScrubjayError
 from scrubjay.ids import digest
 from scrubjay.ports.table import Data
 from scrubjay.search.searcher import Searcher
+from scrubjay.search.windows import plain_body
 from scrubjay.services.actor import Actor
 from scrubjay.services.memory import conflicts, model, transcripts
-from scrubjay.services.memory.bodies import bodies_of
+from scrubjay.services.memory.bodies import bodies_for
 from scrubjay.services.memory.history import History
 from scrubjay.services.memory.model import FACT_CLAIM, KEY_CLAIM, KIND, PREFERENCE_CLAIM, Draft
 from scrubjay.services.memory.placing import Outcome, Placing, Write
@@ -87,7 +88,9 @@ class Remembering:
 
     def _prepare(self, actor: Actor, drafts: Sequence[Draft]) -> list[Write]:
         drafts = [replace(draft, labels=actor.labels(draft.labels)) for draft in drafts]
-        bodies, now = bodies_of(self.searcher.embedder, [draft.content for draft in drafts]), times.now()
+        # The memories get their times and ids afterwards, as embedding may take seconds.
+        undated = [model.new_memory(draft, actor.subject, plain_body(draft.content), 0) for draft in drafts]
+        bodies, now = bodies_for(self.searcher.embedder, undated), times.now()
         writes = []
         for draft, body in zip(drafts, bodies, strict=True):
             memory, claims = model.new_memory(draft, actor.subject, body, now), []

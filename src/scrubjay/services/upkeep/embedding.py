@@ -9,7 +9,7 @@ from scrubjay.errors import ScrubjayError
 from scrubjay.ports.embedder import Embedder
 from scrubjay.ports.table import Data
 from scrubjay.search import words
-from scrubjay.search.windows import with_vectors
+from scrubjay.search.gist import embedded_bodies
 from scrubjay.services.jobs.job import Again, Job
 from scrubjay.store.batch import Batch
 from scrubjay.store.jobs import Ticket
@@ -70,8 +70,8 @@ class Embedding:
 
     def _renewed(self, passages: list[Passage]) -> dict[str, Body]:
         """By id, the bodies that have gained something."""
-        stale = {p.id: p.loaded for p in passages if p.loaded.model != self.embedder.name}
-        bodies = dict(zip(stale, with_vectors(self.embedder, list(stale.values())), strict=True))
+        stale = {p.id: p for p in passages if p.loaded.model != self.embedder.name}
+        bodies = dict(zip(stale, embedded_bodies(self.embedder, list(stale.values())), strict=True))
         wordless = {p.id: bodies.get(p.id, p.loaded) for p in passages if words.is_wanted(self.embedder, p)}
         with suppress(ScrubjayError):
             bodies.update(zip(wordless, words.with_words(self.embedder, list(wordless.values())), strict=True))

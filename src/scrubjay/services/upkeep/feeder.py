@@ -11,7 +11,7 @@ from scrubjay.ports.embedder import Embedder
 from scrubjay.ports.remote_index import RemoteIndex
 from scrubjay.ports.table import Conflict
 from scrubjay.search import remote
-from scrubjay.search.windows import with_vectors
+from scrubjay.search.gist import embedded_bodies
 from scrubjay.services.jobs.job import Again, Job
 from scrubjay.store.batch import Batch
 from scrubjay.store.passage import INDEXED_KINDS, Locator, Passage
@@ -91,7 +91,7 @@ class Feeder:
         ready = [passage for passage in passages if passage.loaded.model == embedder.name]
         stale = [passage for passage in passages if passage.loaded.model != embedder.name]
         try:
-            bodies = with_vectors(embedder, [passage.loaded for passage in stale])
+            bodies = embedded_bodies(embedder, stale)
         except ScrubjayError:
             return ready, stale
         return [*ready, *(replace(passage, body=body) for passage, body in zip(stale, bodies, strict=True))], []

@@ -1,0 +1,62 @@
+import pytest
+
+from scrubjay.errors import ScrubjayError
+from scrubjay.search.gist import gist_of
+from scrubjay.search.windows import quantise
+
+TURN = "Al: Wow, it's really a lovely beagle!"
+
+
+@pytest.mark.parametrize(
+    ("text", "gist"),
+    [
+        ("Hey! I've just moved to the coast - it's so quiet.", "I moved coast quiet"),
+        ("I am not allergic, and she isn't either", "I not allergic she isn't either"),
+        ("IT set api.example.com to 2.5 (see v1.2-rc).", "IT set api.example.com 2.5 see v1.2-rc"),
+        ("我养了一只猫。", "我养了一只猫。"),
+        ("Oh, wow!", ""),
+    ],
+)
+def test_a_gist_keeps_what_names_the_subject(text, gist):
+    assert gist_of(text) == gist
+
+
+def stored_vector(world, memory_id):
+    space = world.settings.fallback_space
+    return world.services.memory.recalling.searcher.reader.get(space, [memory_id])[memory_id].loaded.vectors
+
+
+@pytest.mark.parametrize(
+    ("content", "given", "read"),
+    [
+        (TURN, {"session": "s"}, "lovely beagle"),
+        ("Postgres: it is the main store", {}, "Postgres main store"),
+        ("Al: Oh, wow!", {"session": "s"}, "Al: Oh, wow!"),
+        ("It is a lovely beagle.", {"session": "s"}, "It is a lovely beagle."),
+    ],
+)
+def test_only_a_turn_is_embedded_from_its_gist_and_it_is_stored_whole(local, agent, content, given, read):
+    memory_id = agent.remember(content, **given)
+    assert stored_vector(local, memory_id) == quantise(local.embedder.embed([read])).tobytes()
+    assert agent.listed() == [content]
+
+
+def test_a_turn_stored_while_the_model_was_away_gets_the_same_vector(local, agent):
+    class Away:
+        def __getattr__(self, name):
+            return getattr(local.embedder, name)
+
+        def embed(self, texts, query=False):
+            raise ScrubjayError("unavailable", "The model is away.")
+
+    late = local.another(ports={"embedder": Away()}).agent().remember(TURN, session="one")
+    assert not stored_vector(local, late)
+    local.run_jobs()
+    assert stored_vector(local, late) == stored_vector(local, agent.remember(TURN, session="two"))
+
+
+def test_another_model_reads_the_whole_turn(local, model):
+    embedder = model.embedder()
+    hosted = local.another(ports={"embedder": embedder})
+    memory_id = hosted.agent().remember(TURN, session="s")
+    assert stored_vector(hosted, memory_id) == quantise(embedder.embed([TURN])).tobytes()
