@@ -24,6 +24,8 @@ def connected(client: Client) -> Iterator[Callable[[str, dict[str, Any]], CallTo
         holder = runner.get_loop().create_task(hold_open())
         holder.add_done_callback(lambda _: opened.set())
         run(opened.wait())
+        if holder.done():
+            holder.result()
         try:
             yield lambda tool, arguments: run(client.call_tool(tool, arguments))
         finally:

@@ -113,12 +113,9 @@ def _terms(token: str) -> tuple[int, ...]:
 _cached_terms = lru_cache(maxsize=30_000)(_terms)
 
 
-def is_acronym(word: str) -> bool:
-    return len(word) > 1 and word.isupper()
-
-
 def _is_stop_word(word: str) -> bool:
-    return word.lower() in STOP_WORDS and not is_acronym(word)
+    is_acronym = len(word) > 1 and word.isupper()
+    return word.lower() in STOP_WORDS and not is_acronym
 
 
 def _stem(word: str) -> str:

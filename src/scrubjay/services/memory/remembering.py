@@ -21,6 +21,8 @@ from scrubjay.store.reader import Reader
 
 _LOOKAHEAD = 24
 _SIMILAR_SHOWN = 3
+# A turn's gist lies this much farther from a fact than its whole text does.
+_SIMILAR = conflicts.SAME_SUBJECT - 0.03
 
 
 @dataclass
@@ -106,7 +108,7 @@ class Remembering:
     def _similar(self, actor: Actor, memory: Passage) -> list[Data]:
         about = {name: value for name, value in memory.labels.items() if name != "session"}
         state, selection = self.reader.state(actor.space), actor.selection(KIND, about)
-        near = self.searcher.nearest(state, selection, memory, conflicts.SAME_SUBJECT, _SIMILAR_SHOWN)
+        near = self.searcher.nearest(state, selection, memory, _SIMILAR, _SIMILAR_SHOWN)
         return [
             {"id": found.passage.id, "content": found.excerpt, "occurred_at": times.to_iso(found.passage.occurred_at)}
             for found in near
