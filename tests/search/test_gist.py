@@ -31,9 +31,9 @@ def stored_vector(world, memory_id):
 @pytest.mark.parametrize(
     ("content", "given", "read"),
     [
-        (TURN, SAID, "lovely beagle"),
+        (TURN, SAID, "Al lovely beagle"),
         ("Rent: 1450 is due on the first", {"session": "s", "role": "user"}, "Rent 1450 due on first"),
-        ("Al: Oh, wow!", SAID, "Al: Oh, wow!"),
+        ("Oh, wow!", SAID, "Oh, wow!"),
         (TURN, {"session": "s"}, TURN),
         (TURN, {"speaker": "Al"}, TURN),
         (TURN, SAID | {"fact_type": "semantic"}, TURN),

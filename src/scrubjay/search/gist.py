@@ -27,8 +27,8 @@ def texts_to_embed(embedder: Embedder, passage: Passage) -> list[str]:
     is_said = passage.is_turn and "session" in passage.labels and ("speaker" in given or "role" in given)
     if not (is_said and embedder.skims_turns):
         return texts
-    name = f"{given['speaker']}: " if "speaker" in given else ""
-    return [gist_of(text.removeprefix(name)) or text for text in texts]
+    # A leading name stays: the remote index is asked before a query's speakers are known, so its vector has theirs.
+    return [gist_of(text) or text for text in texts]
 
 
 def embedded_bodies(embedder: Embedder, passages: Sequence[Passage]) -> list[Body]:
