@@ -12,7 +12,7 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from benchmarks.charts import save
-from benchmarks.locomo import TOP, Conversation, Turn, as_facts
+from benchmarks.locomo import TOP, Conversation, Turn, as_facts, recall_heading
 from benchmarks.memories import Memory
 from benchmarks.servers import BEST, BEST_ON_TEXT, SCRUBJAY, SCRUBJAY_ON_TEXT, Running, Server
 from benchmarks.timing import Samples, alternating, table
@@ -70,9 +70,8 @@ def measure(conversations: Sequence[Conversation], peer_server: Server | None, c
     for number, conversation in enumerate(conversations):
         _compete(entries, conversation, unrelated=conversations[number - 1])
     save(_chart(entries), charts / "stdio.svg")
-    each = [f"Conversation {number + 1}" for number in range(len(conversations))]
     return {
-        "recall": table([f"Evidence recall at {TOP}", "All", *each], map(_quality, entries)),
+        "recall": table(recall_heading(conversations), map(_quality, entries)),
         "speed": table(["", *(entry.server.name for entry in entries)], costs(_COSTS, entries, peer)),
     }
 

@@ -8,7 +8,7 @@ from itertools import chain
 from statistics import mean
 
 from benchmarks.documents import call
-from benchmarks.locomo import TOP, Conversation, Question
+from benchmarks.locomo import TOP, Conversation, Question, recall_heading
 from benchmarks.memories import Scrubjay
 from benchmarks.timing import table
 from scrubjay.assembly import running
@@ -49,9 +49,8 @@ def measure(conversations: Sequence[Conversation]) -> dict[str, str]:
         "Weights fitted on the other conversations": [recalled(one, fitted_without(one)) for one in stored],
         "The product's weights": [recalled(one, WEIGHTS) for one in stored],
     }
-    heading = [f"Evidence recall at {TOP}", "All", *(f"Conversation {n + 1}" for n in range(len(stored)))]
     cells = ([name, *(f"{mean(one):.3f}" for one in (chain(*each), *each))] for name, each in rows.items())
-    return {"held-out": table(heading, cells)}
+    return {"held-out": table(recall_heading(conversations), cells)}
 
 
 def fit(score: Callable[[Weights], float]) -> Weights:

@@ -44,3 +44,7 @@ def load(path: Path) -> list[Conversation]:
 def as_facts(turns: Sequence[Turn]) -> list[str]:
     """Without the speaker's name, nothing marks a text as part of a conversation."""
     return list(dict.fromkeys(turn.words for turn in turns))
+
+
+def recall_heading(conversations: Sequence[Conversation]) -> list[str]:
+    return [f"Evidence recall at {TOP}", "All", *(f"Conversation {n + 1}" for n in range(len(conversations)))]

@@ -31,9 +31,10 @@ def stored_vector(world, memory_id):
 @pytest.mark.parametrize(
     ("content", "given", "read"),
     [
-        (TURN, SAID, "Al lovely beagle"),
+        (TURN, SAID, "lovely beagle"),
+        (TURN, SAID | {"speaker": "Bo"}, "Al lovely beagle"),
         ("Rent: 1450 is due on the first", {"session": "s", "role": "user"}, "Rent 1450 due on first"),
-        ("Oh, wow!", SAID, "Oh, wow!"),
+        ("Al: Oh, wow!", SAID, "Al: Oh, wow!"),
         (TURN, {"session": "s"}, TURN),
         (TURN, {"speaker": "Al"}, TURN),
         (TURN, SAID | {"fact_type": "semantic"}, TURN),

@@ -22,15 +22,23 @@ def gist_of(text: str) -> str:
 
 
 def texts_to_embed(embedder: Embedder, passage: Passage) -> list[str]:
-    """One for each window. Only the caller can say what is a turn: "Rent: 1450" in a session merely looks like one."""
-    texts, given = window_texts(passage.loaded), passage.details
-    is_said = passage.is_turn and "session" in passage.labels and ("speaker" in given or "role" in given)
-    if not (is_said and embedder.skims_turns):
+    """One for each window. A speaker's name is cut from a query, so it would only blur a turn's vector."""
+    texts = window_texts(passage.loaded)
+    if not _is_skimmed(embedder, passage):
         return texts
-    # A leading name stays: the remote index is asked before a query's speakers are known, so its vector has theirs.
-    return [gist_of(text) or text for text in texts]
+    name = omitted_speaker(embedder, passage)
+    return [gist_of(text.removeprefix(f"{name}: " if name else "")) or text for text in texts]
+
+
+def omitted_speaker(embedder: Embedder, passage: Passage) -> str | None:
+    return passage.details.get("speaker") if _is_skimmed(embedder, passage) else None
 
 
 def embedded_bodies(embedder: Embedder, passages: Sequence[Passage]) -> list[Body]:
     texts = [text for passage in passages for text in texts_to_embed(embedder, passage)]
     return with_vectors(embedder, [passage.loaded for passage in passages], texts)
+
+
+def _is_skimmed(embedder: Embedder, passage: Passage) -> bool:
+    """Only the caller can say what is a turn: "Rent: 1450" in a session merely looks like one."""
+    return passage.may_repeat and ("speaker" in passage.details or "role" in passage.details) and embedder.skims_turns

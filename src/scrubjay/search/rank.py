@@ -133,7 +133,8 @@ def _by_words(
     among = np.full(len(view) + 1, len(places))
     among[places] = np.arange(len(places))
     packed = [stored[passage_id] for passage_id, is_usable in zip(ids, usable, strict=True) if is_usable]
-    likeness = words.likeness(asked, query.subject, keywords.rarities, packed, among[view.before[0][places]])
+    before = among[view.before[0][places]]
+    likeness = words.likeness(asked, query.subject, keywords.rarities, packed, before, query.weights)
     refined = match.copy()
     refined[places] = _z(likeness, "words", float(match[places].std())) + match[places].mean()
     return refined

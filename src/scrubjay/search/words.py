@@ -11,7 +11,7 @@ from scrubjay.ports.embedder import Embedder, Vectors, Words
 from scrubjay.search.relevance import Scores
 from scrubjay.search.terms import terms_of
 from scrubjay.search.view import Places, padded
-from scrubjay.search.weights import WEIGHTS
+from scrubjay.search.weights import Weights
 from scrubjay.store.passage import Body, Passage
 
 KIND = "memory"
@@ -39,7 +39,9 @@ def with_words(embedder: Embedder, bodies: Sequence[Body]) -> list[Body]:
     ]
 
 
-def likeness(asked: Words, text: str, rarities: dict[int, float], stored: list[bytes], before: Places) -> Scores:
+def likeness(
+    asked: Words, text: str, rarities: dict[int, float], stored: list[bytes], before: Places, weights: Weights
+) -> Scores:
     """Each word of the query takes its closest in a memory, or in the turn `before` it. Rare words count for more."""
     vectors = [_unpacked(packed, asked.vectors.shape[1]) for packed in stored]
     closest = np.array([np.einsum("qd,wd->qw", asked.vectors, own).max(axis=1) for own in vectors]).T
@@ -47,7 +49,7 @@ def likeness(asked: Words, text: str, rarities: dict[int, float], stored: list[b
     total: Scores = np.zeros(len(stored), np.float32)
     for (start, end), own in zip(asked.spans, closest, strict=True):
         weight = max((rarities.get(term, 0) for term in terms_of(text[start:end])), default=0) + _STOP_WORD_WEIGHT
-        total += weight * np.maximum(own, WEIGHTS.words_before * padded(own)[before])
+        total += weight * np.maximum(own, weights.words_before * padded(own)[before])
     return total
 
 

@@ -97,6 +97,11 @@ class Passage(Header):
         return self.body
 
     @property
+    def may_repeat(self) -> bool:
+        """People say the same thing twice in a conversation, and each time is a turn."""
+        return self.is_turn and "session" in self.labels
+
+    @property
     def thread(self) -> str | None:
         """Names a turn's conversation. Its turns share labels and owner, so whoever sees one may see all."""
         return digest(self.kind, dict(self.labels), self.owner) if self.is_turn else None

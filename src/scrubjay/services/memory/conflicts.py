@@ -12,7 +12,6 @@ from scrubjay.search.nearby import SEQUEL
 from scrubjay.search.query import Query
 from scrubjay.search.searcher import Found
 from scrubjay.search.windows import vectors_of
-from scrubjay.services.memory.model import may_repeat
 from scrubjay.services.memory.wording import SELF, Wording, announces_change
 from scrubjay.store.passage import Passage
 
@@ -40,9 +39,7 @@ class _Candidate(NamedTuple):
 
 def later_first(found: list[Found], query: Query) -> tuple[list[Found], dict[str, list[str]]]:
     """The new order, and for each memory the ids of those it may conflict with. Sequels that correct nothing go."""
-    facts = [
-        item for item in found if not may_repeat(item.passage) and item.passage.loaded.model == query.embedder.name
-    ]
+    facts = [item for item in found if not item.passage.may_repeat and item.passage.loaded.model == query.embedder.name]
     ranked = [item for item in found if SEQUEL not in item.hit.signals]
     if len(facts) < 2:
         return ranked, {}

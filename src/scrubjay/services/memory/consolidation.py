@@ -68,5 +68,5 @@ class Consolidation:
 
 
 def _may_merge(memory: Passage) -> bool:
-    is_special = model.may_repeat(memory) or model.sources_of(memory) or memory.details.keys() & {KEPT_APART, "key"}
+    is_special = memory.may_repeat or model.sources_of(memory) or memory.details.keys() & {KEPT_APART, "key"}
     return memory.body is not None and not is_special

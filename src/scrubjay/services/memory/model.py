@@ -112,11 +112,6 @@ def without(memory: Passage, *details: str) -> Passage:
     return replace(memory, details={name: value for name, value in memory.details.items() if name not in details})
 
 
-def may_repeat(memory: Passage) -> bool:
-    """People say the same thing twice in a conversation, and each time is a turn."""
-    return memory.is_turn and "session" in memory.labels
-
-
 def given_time(memory: Passage) -> int | None:
     return memory.occurred_at if memory.occurred_at != memory.created_at else None
 

@@ -41,7 +41,7 @@ class Remembering:
         reply: Data = {}
         if not write.memory.loaded.vectors:
             reply["degraded_stages"] = ["embedding"]
-        elif not model.may_repeat(write.memory):
+        elif not write.memory.may_repeat:
             try:
                 if similar := self._similar(actor, replace(write.memory, id=outcome.id)):
                     reply["similar"] = similar
@@ -100,7 +100,7 @@ class Remembering:
                 claims.append(KEY_CLAIM + digest(actor.subject, dict(memory.labels), draft.idempotency_key))
             if preference := draft.details.get("key"):
                 claims.append(PREFERENCE_CLAIM + digest(actor.subject, dict(memory.labels), preference.casefold()))
-            elif not model.may_repeat(memory):
+            elif not memory.may_repeat:
                 claims.append(FACT_CLAIM + model.fingerprint(memory))
             writes.append(Write(replace(memory, claims=claims), draft.supersedes))
         return writes

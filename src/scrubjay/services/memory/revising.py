@@ -66,10 +66,7 @@ class Revising:
             )
             claims = [claim for claim in memory.claims if claim[0] != FACT_CLAIM]
             fact = FACT_CLAIM + model.fingerprint(updated)
-            if (
-                not model.may_repeat(updated)
-                and self.reader.holders(actor.space, [fact]).get(fact, memory.id) == memory.id
-            ):
+            if not updated.may_repeat and self.reader.holders(actor.space, [fact]).get(fact, memory.id) == memory.id:
                 claims.append(fact)
             save(batch, memory, replace(updated, claims=claims))
             # A derived memory becomes the caller's own. A copy of its old text would outlive the source's erasure.
