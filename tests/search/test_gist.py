@@ -31,10 +31,10 @@ def stored_vector(world, memory_id):
 @pytest.mark.parametrize(
     ("content", "given", "read"),
     [
-        (TURN, SAID, "lovely beagle"),
+        ("Wow, a lovely beagle!", SAID, "lovely beagle"),
         (TURN, SAID | {"speaker": "Bo"}, "Al lovely beagle"),
         ("Rent: 1450 is due on the first", {"session": "s", "role": "user"}, "Rent 1450 due on first"),
-        ("Al: Oh, wow!", SAID, "Al: Oh, wow!"),
+        ("Oh, wow!", SAID, "Oh, wow!"),
         (TURN, {"session": "s"}, TURN),
         (TURN, {"speaker": "Al"}, TURN),
         (TURN, SAID | {"fact_type": "semantic"}, TURN),
@@ -78,3 +78,27 @@ def test_a_fact_is_shown_the_turn_that_it_resembles(agent):
     said = agent.remember("My dentist is Dr. Alvarez.", session="s", role="user")
     reply = agent.memory_remember(content="I changed dentists and see Dr. Whitcombe now.")
     assert [similar["id"] for similar in reply["similar"]] == [said]
+
+
+def test_a_leading_name_is_read_apart_and_added_to_each_of_its_turns(local, agent):
+    said = [("Al", "beagle"), ("Bo", "beagle"), ("Al", "violin")]
+    items = [{"content": f"{name}: Wow, a {thing}!", "speaker": name} for name, thing in said]
+    for memory_id, (name, thing) in zip(agent.memory_import(items=items, session="s")["ids"], said, strict=True):
+        expected = local.embedder.embed([thing]) + 0.75 * local.embedder.embed([name])
+        assert stored_vector(local, memory_id) == quantise(expected).tobytes()
+
+
+@pytest.mark.parametrize(
+    ("turn", "fact"),
+    [("I live in Boston", "Caroline lives in Denver"), ("I drive a Honda", "Caroline drives a Tesla")],
+)
+def test_a_fact_about_a_speaker_is_shown_her_turn_on_that_subject(agent, turn, fact):
+    said, _ = (agent.remember(f"Caroline: {text}", session="s", speaker="Caroline") for text in (turn, "See you!"))
+    assert [similar["id"] for similar in agent.memory_remember(content=fact)["similar"]] == [said]
+
+
+@pytest.mark.parametrize(("speaker", "query"), [("Dr. Alvarez", "What did the doctor say?"), ("Will", "Will")])
+def test_a_turn_is_found_by_a_speaker_whom_keywords_miss(agent, speaker, query):
+    agent.remember(turn := f"{speaker}: Take two tablets daily", session="s", speaker=speaker)
+    agent.remember("I keep bees")
+    assert agent.recall(query, k=1) == [turn]

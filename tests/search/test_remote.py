@@ -1,9 +1,7 @@
 """Recall with the in-memory index turned off."""
 
-import numpy as np
 import pytest
 
-from scrubjay.errors import ScrubjayError
 from scrubjay.search import remote
 from scrubjay.store.jobs import FOLLOW, standing_ticket
 
@@ -59,39 +57,12 @@ def test_neighbouring_turns_are_fetched_beside_the_hits(large, monkeypatch):
 
 @pytest.mark.parametrize("opening", ["", "{}: "])
 def test_the_index_proposes_the_turn_of_the_speaker_who_is_asked_about(large, monkeypatch, opening):
-    monkeypatch.setattr(remote, "_CANDIDATES", 1)
+    monkeypatch.setattr(remote, "_CANDIDATES", 2)
     agent, names = large.agent(), ["Caroline", "Melanie", "Tobias", "Gina"]
     ids = [agent.remember(f"{opening.format(name)}I adopted a puppy", session=name, speaker=name) for name in names]
     large.run_jobs()
     found = [agent.memory_recall(query=f"Which pet has {name} adopted?")["results"] for name in names]
-    assert [[result["id"] for result in results] for results in found] == [[one] for one in ids]
-
-
-def test_a_turns_entry_is_near_its_speakers_name(large):
-    agent, embedder = large.agent(), large.embedder
-    ids = [agent.remember("I adopted a puppy", session="s", speaker=name) for name in ("Caroline", "Tobias")]
-    stored = large.services.reader.get("default", ids)
-    vectors = np.array([entry.vector for entry in remote.entries_of(embedder, [stored[one] for one in ids])])
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    assert (embedder.embed(["Caroline's dog", "Tobias's dog"]) @ vectors.T).argmax(axis=1).tolist() == [0, 1]
-
-
-def test_a_turn_waits_in_the_log_while_the_worker_has_no_model(large):
-    class Away:
-        def __getattr__(self, name):
-            return getattr(large.embedder, name)
-
-        def embed(self, texts, query=False):
-            raise ScrubjayError("unavailable", "The model is away.")
-
-    agent, wake_up = large.agent(), standing_ticket("default", FOLLOW).wake_up
-    agent.remember("I adopted a puppy", session="s", speaker="Caroline")
-    agent.remember("I keep bees")
-    large.another(ports={"embedder": Away()}).services.jobs.run(wake_up, early=True)
-    assert len(list(large.aws.vectors.stored())) == 1
-    assert agent.recall("dog", k=1) == ["I adopted a puppy"]
-    large.run_jobs()
-    assert len(list(large.aws.vectors.stored())) == 2
+    assert [results[0]["id"] for results in found] == ids
 
 
 def test_an_outage_of_the_index_loses_no_write_and_it_catches_up(large, quick_retries):

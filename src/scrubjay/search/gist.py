@@ -1,10 +1,11 @@
 """What the model reads of a turn. Two fifths of a chat's tokens say nothing of its subject, and each costs the same."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from scrubjay.ports.embedder import Embedder
+from scrubjay.ports.embedder import Embedder, Vectors
 from scrubjay.search.terms import CLITIC
-from scrubjay.search.windows import window_texts, with_vectors
+from scrubjay.search.windows import share_out, window_texts
 from scrubjay.store.passage import Body, Passage
 
 # Pronouns, prepositions and negations stay: they say who, where and whether.
@@ -13,6 +14,12 @@ _FILLER = frozenset(
     very was were wow yeah yep""".split()  # noqa: SIM905 - a list literal would take a line for each word
 )
 _MARKS = '.,!?:;"“”()[]-—–'
+_SPEAKER_WEIGHT = 0.75
+
+
+class Reading(NamedTuple):
+    text: str
+    speaker: str | None = None
 
 
 def gist_of(text: str) -> str:
@@ -21,24 +28,30 @@ def gist_of(text: str) -> str:
     return " ".join(word for word in words if word and (word.lower() not in _FILLER or word.isupper()))
 
 
-def texts_to_embed(embedder: Embedder, passage: Passage) -> list[str]:
-    """One for each window. A speaker's name is cut from a query, so it would only blur a turn's vector."""
-    texts = window_texts(passage.loaded)
-    if not _is_skimmed(embedder, passage):
-        return texts
-    name = omitted_speaker(embedder, passage)
-    return [gist_of(text.removeprefix(f"{name}: " if name else "")) or text for text in texts]
+def readings_of(embedder: Embedder, passage: Passage) -> list[Reading]:
+    """One for each window. Only the caller can say what is a turn: "Rent: 1450" in a session merely looks like one."""
+    texts, given = window_texts(passage.loaded), passage.details
+    if not (passage.may_repeat and ("speaker" in given or "role" in given) and embedder.skims_turns):
+        return [Reading(text) for text in texts]
+    return [_skimmed(text, given.get("speaker")) for text in texts]
 
 
-def omitted_speaker(embedder: Embedder, passage: Passage) -> str | None:
-    return passage.details.get("speaker") if _is_skimmed(embedder, passage) else None
+def _skimmed(text: str, speaker: str | None) -> Reading:
+    if speaker and text.startswith(opening := f"{speaker}: ") and (gist := gist_of(text.removeprefix(opening))):
+        return Reading(gist, speaker)
+    return Reading(gist_of(text) or text)
+
+
+def embed(embedder: Embedder, readings: Sequence[Reading]) -> Vectors:
+    """A name is read apart and added, as within the text it would colour every word."""
+    names = list(dict.fromkeys(reading.speaker for reading in readings if reading.speaker))
+    vectors = embedder.embed([*(reading.text for reading in readings), *names])
+    for place, reading in enumerate(readings):
+        if reading.speaker:
+            vectors[place] += _SPEAKER_WEIGHT * vectors[len(readings) + names.index(reading.speaker)]
+    return vectors[: len(readings)]
 
 
 def embedded_bodies(embedder: Embedder, passages: Sequence[Passage]) -> list[Body]:
-    texts = [text for passage in passages for text in texts_to_embed(embedder, passage)]
-    return with_vectors(embedder, [passage.loaded for passage in passages], texts)
-
-
-def _is_skimmed(embedder: Embedder, passage: Passage) -> bool:
-    """Only the caller can say what is a turn: "Rent: 1450" in a session merely looks like one."""
-    return passage.may_repeat and ("speaker" in passage.details or "role" in passage.details) and embedder.skims_turns
+    readings = [reading for passage in passages for reading in readings_of(embedder, passage)]
+    return share_out(embed(embedder, readings), embedder.name, [one.loaded for one in passages]) if passages else []

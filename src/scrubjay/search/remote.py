@@ -11,9 +11,8 @@ import numpy as np
 from scrubjay import times
 from scrubjay.errors import ScrubjayError
 from scrubjay.ids import digest
-from scrubjay.ports.embedder import Embedder, Vectors
+from scrubjay.ports.embedder import Vectors
 from scrubjay.ports.remote_index import Entry, RemoteIndex, Where
-from scrubjay.search.gist import omitted_speaker
 from scrubjay.search.index import Index, When
 from scrubjay.search.query import Query
 from scrubjay.search.terms import terms_of
@@ -34,7 +33,6 @@ _NEIGHBOURS = 2
 _RECENT_FALLBACK = 200
 _MAX_TERMS = 1000
 _MAX_LISTED = 500
-_SPEAKER_WEIGHT = 0.75
 
 
 def tenant_of(state: SpaceState) -> str:
@@ -50,31 +48,19 @@ def entry_key(locator: Locator, window: int) -> str:
     return f"{locator.thread}.{locator.order}.{window}"
 
 
-def entries_of(embedder: Embedder, passages: Sequence[Passage]) -> list[Entry]:
-    """The index is asked before a query's speakers are known, so an entry must match its speaker's name too."""
-    omitted = [omitted_speaker(embedder, passage) for passage in passages]
-    names = list(dict.fromkeys(filter(None, omitted)))
-    voices = dict(zip(names, embedder.embed(names), strict=True)) if names else {}
-    return [
-        entry
-        for passage, name in zip(passages, omitted, strict=True)
-        for entry in _entries(passage, voices[name] if name else None)
-    ]
-
-
-def _entries(passage: Passage, voice: Vectors | None) -> list[Entry]:
+def entries_of(passage: Passage) -> list[Entry]:
     facets = {name: digest(value) for name, value in passage.labels.items() if name in LABELS}
     facets |= {"kind": passage.kind, "owner": digest(passage.owner)}
     facets["state"] = "archived" if passage.is_put_away else "current" if passage.replaced_at is None else "replaced"
-    vectors = vectors_of(passage.loaded).astype(np.float32)
-    if voice is not None:
-        vectors += _SPEAKER_WEIGHT * np.linalg.norm(vectors, axis=1, keepdims=True) * voice
-    entries, time = [], _seconds(passage.occurred_at)
-    for n, (text, vector) in enumerate(zip(window_texts(passage.loaded), vectors, strict=True)):
-        terms = terms_of(text)
-        tokens = _tokens([*terms, *(term for term in terms_of(passage.speaker or "") if term not in terms)])
-        entries.append(Entry(entry_key(passage.locator, n), vector, tokens, facets | {"opening": str(not n)}, time))
-    return entries
+    windows, vectors = map(terms_of, window_texts(passage.loaded)), vectors_of(passage.loaded).astype(np.float32)
+    # The index is asked before a query's speakers are known, so their names are among its terms.
+    name = terms_of(passage.speaker or "")
+    tokens = (_tokens([*terms, *(term for term in name if term not in terms)]) for terms in windows)
+    time = _seconds(passage.occurred_at)
+    return [
+        Entry(entry_key(passage.locator, n), vector, terms, facets | {"opening": str(not n)}, time)
+        for n, (terms, vector) in enumerate(zip(tokens, vectors, strict=True))
+    ]
 
 
 class RemoteCandidates:

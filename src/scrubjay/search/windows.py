@@ -40,15 +40,15 @@ def window_texts(body: Body) -> list[str]:
     return [body.text[start:end] for start, end in body.windows]
 
 
-def with_vectors(embedder: Embedder, bodies: Sequence[Body], texts: Sequence[str] = ()) -> list[Body]:
-    """`texts` are embedded in place of the windows."""
-    if not bodies:
-        return []
-    rows = iter(quantise(embedder.embed(texts or [text for body in bodies for text in window_texts(body)])))
-    return [
-        body._replace(model=embedder.name, vectors=b"".join(map(np.ndarray.tobytes, islice(rows, len(body.windows)))))
-        for body in bodies
-    ]
+def with_vectors(embedder: Embedder, bodies: Sequence[Body]) -> list[Body]:
+    texts = [text for body in bodies for text in window_texts(body)]
+    return share_out(embedder.embed(texts), embedder.name, bodies) if bodies else []
+
+
+def share_out(vectors: Vectors, model: str, bodies: Sequence[Body]) -> list[Body]:
+    """Each body takes as many of the vectors as it has windows."""
+    rows = map(np.ndarray.tobytes, quantise(vectors))
+    return [body._replace(model=model, vectors=b"".join(islice(rows, len(body.windows)))) for body in bodies]
 
 
 def vectors_of(body: Body) -> NDArray[np.int8]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from scrubjay.batching import batches
 from scrubjay.errors import ScrubjayError
 from scrubjay.ports.embedder import Embedder
-from scrubjay.search.gist import texts_to_embed
+from scrubjay.search.gist import Reading, embed, readings_of
 from scrubjay.search.windows import plain_body, quantise, window_texts
 from scrubjay.search.words import lacks_words, with_words
 from scrubjay.services.upkeep.embedding import EMBED, words_ticket
@@ -23,19 +23,19 @@ _PENDING = "pending"
 
 def bodies_of(embedder: Embedder, texts: Sequence[str]) -> list[Body]:
     bodies = [plain_body(text) for text in texts]
-    return _embedded(embedder, bodies, [window for body in bodies for window in window_texts(body)])
+    return _embedded(embedder, bodies, [Reading(window) for body in bodies for window in window_texts(body)])
 
 
 def bodies_for(embedder: Embedder, memories: Sequence[Passage]) -> list[Body]:
-    windows = [window for memory in memories for window in texts_to_embed(embedder, memory)]
+    windows = [window for memory in memories for window in readings_of(embedder, memory)]
     return _embedded(embedder, [memory.loaded for memory in memories], windows)
 
 
-def _embedded(embedder: Embedder, bodies: list[Body], windows: list[str]) -> list[Body]:
+def _embedded(embedder: Embedder, bodies: list[Body], windows: list[Reading]) -> list[Body]:
     rows, deadline = list[bytes](), time.monotonic() + EMBEDDING_SECONDS
     with suppress(ScrubjayError):
         for some in batches(windows, _WINDOWS_AT_ONCE):
-            rows += (row.tobytes() for row in quantise(embedder.embed(some)))
+            rows += (row.tobytes() for row in quantise(embed(embedder, some)))
             if time.monotonic() > deadline:
                 break
     end = 0

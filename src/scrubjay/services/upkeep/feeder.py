@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import filterfalse
 
 from scrubjay.batching import batches
 from scrubjay.errors import ScrubjayError
 from scrubjay.ports.embedder import Embedder
-from scrubjay.ports.remote_index import Entry, RemoteIndex
+from scrubjay.ports.remote_index import RemoteIndex
 from scrubjay.ports.table import Conflict
 from scrubjay.search import remote
-from scrubjay.search.gist import embedded_bodies, omitted_speaker
+from scrubjay.search.gist import embedded_bodies
 from scrubjay.services.jobs.job import Again, Job
 from scrubjay.store.batch import Batch
 from scrubjay.store.passage import INDEXED_KINDS, Locator, Passage
@@ -76,28 +75,26 @@ class Feeder:
         """Make the index agree with the table. `windows_held` is raised to cover what is put."""
         tenant, locators = remote.tenant_of(state), list(windows_held)
         for chunk in batches(locators, _PASSAGES_AT_ONCE):
-            passages = self.reader.get_indexed(state.space, (locator.id for locator in chunk))
-            try:
-                entries, waiting = self._entries(passages), []
-            except ScrubjayError:
-                waiting = list(filter(self._needs_the_model, passages))
-                passages = list(filterfalse(self._needs_the_model, passages))
-                entries = self._entries(passages)
+            stored = self.reader.get_indexed(state.space, (locator.id for locator in chunk))
+            passages, waiting = self._embedded(stored)
             counts = {passage.locator: passage.window_count for passage in passages}
             windows_held.update((locator, max(count, windows_held[locator])) for locator, count in counts.items())
             gone = [(locator, n) for locator in chunk for n in range(counts.get(locator, 0), windows_held[locator])]
             self.index.delete(tenant, [remote.entry_key(*window) for window in gone])
-            self.index.put(tenant, entries)
+            self.index.put(tenant, [entry for passage in passages for entry in remote.entries_of(passage)])
             if waiting:
                 until_committed(partial(self._log_again, state, waiting))
 
-    def _entries(self, passages: list[Passage]) -> list[Entry]:
-        stale = {passage.id: passage for passage in passages if passage.loaded.model != self.embedder.name}
-        bodies = dict(zip(stale, embedded_bodies(self.embedder, list(stale.values())), strict=True))
-        return remote.entries_of(self.embedder, [replace(one, body=bodies.get(one.id, one.body)) for one in passages])
-
-    def _needs_the_model(self, passage: Passage) -> bool:
-        return passage.loaded.model != self.embedder.name or bool(omitted_speaker(self.embedder, passage))
+    def _embedded(self, passages: list[Passage]) -> tuple[list[Passage], list[Passage]]:
+        """Those that have this model's vectors, and those that must wait for it."""
+        embedder = self.embedder
+        ready = [passage for passage in passages if passage.loaded.model == embedder.name]
+        stale = [passage for passage in passages if passage.loaded.model != embedder.name]
+        try:
+            bodies = embedded_bodies(embedder, stale)
+        except ScrubjayError:
+            return ready, stale
+        return [*ready, *(replace(passage, body=body) for passage, body in zip(stale, bodies, strict=True))], []
 
     def _log_again(self, followed: SpaceState, passages: list[Passage]) -> None:
         """They stay in the log's tail, where searches find them by keyword, and erasures need not wait behind them."""
