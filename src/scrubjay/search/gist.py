@@ -1,6 +1,7 @@
 """What the model reads of a turn. Two fifths of a chat's tokens say nothing of its subject, and each costs the same."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from scrubjay.ports.embedder import Embedder, Vectors
@@ -15,6 +16,7 @@ _FILLER = frozenset(
 )
 _MARKS = '.,!?:;"“”()[]-—–'
 _SPEAKER_WEIGHT = 0.75
+_NAMES_KEPT = 256
 
 
 class Reading(NamedTuple):
@@ -44,12 +46,17 @@ def _skimmed(text: str, speaker: str | None) -> Reading:
 
 def embed(embedder: Embedder, readings: Sequence[Reading]) -> Vectors:
     """A name is read apart and added, as within the text it would colour every word."""
-    names = list(dict.fromkeys(reading.speaker for reading in readings if reading.speaker))
-    vectors = embedder.embed([*(reading.text for reading in readings), *names])
+    vectors = embedder.embed([reading.text for reading in readings])
     for place, reading in enumerate(readings):
         if reading.speaker:
-            vectors[place] += _SPEAKER_WEIGHT * vectors[len(readings) + names.index(reading.speaker)]
-    return vectors[: len(readings)]
+            vectors[place] += _SPEAKER_WEIGHT * _vector_of_name(embedder.embed, reading.speaker)
+    return vectors
+
+
+@lru_cache(_NAMES_KEPT)
+def _vector_of_name(by_model: Callable[[list[str]], Vectors], name: str) -> Vectors:
+    vector: Vectors = by_model([name])[0]
+    return vector
 
 
 def embedded_bodies(embedder: Embedder, passages: Sequence[Passage]) -> list[Body]:
