@@ -102,6 +102,15 @@ def test_a_charset_corrects_the_document_of_the_same_bytes(local, by_url):
     assert (listed(agent), agent.search(query="tea")["context"]) == ([first], "[1] tea.txt\n£5 for tea ½")
 
 
+def test_the_same_bytes_join_a_document_that_is_reading_them_again(local, agent):
+    first = add_file(agent, OTTERS.encode(), "old.md", source_uri="alpha")["document_id"]
+    again = add_file(agent, OTTERS.encode(), "new.md", source_uri="alpha", wait=False)
+    assert (again["document_id"], again["status"]) == (first, "processing")
+    add_file(agent, OTTERS.encode(), "copy.md")
+    local.run_jobs()
+    assert (listed(agent), cited(agent, "otters")) == ([first], [first])
+
+
 def test_racing_uploads_make_one_document(local):
     local.agent().configure_runtime(extractor="none")
     agents = [local.another().agent() for _ in range(4)]

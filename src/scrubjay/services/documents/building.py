@@ -191,7 +191,8 @@ class Building:
         if document.facts.revives:
             document = document.changed(archived_at=None, revives=None)
         flagged = 0 if document.facts.archived_at else None
-        return document.changed(building=None, serving=upload, chunks=total, stale=stale, flagged=flagged)
+        served = document.changed(serving=upload, served_claim=document.facts.content_claim, chunks=total)
+        return served.changed(building=None, stale=stale, flagged=flagged)
 
     def _flag_some(self, batch: Batch, document: Document) -> Document | None:
         """A search checks the record, so this only keeps archived chunks from crowding its candidates."""

@@ -87,6 +87,8 @@ class Facts:
     building: Data | None = None
     """The chunks that are being written: `upload`, `chunk_size`, `done`."""
     serving: str | None = None
+    served_claim: str | None = None
+    """The `content_claim` of the bytes that are served, which a coming version may not share."""
     chunks: int = 0
     stale: list[str] = field(default_factory=list)
     """Uploads whose chunks have still to be removed."""
@@ -131,7 +133,9 @@ class Document:
     @property
     def is_being_replaced(self) -> bool:
         """If the coming text fails, the old one stays, so no other file may join it for the coming bytes."""
-        return bool(self.facts.serving and (self.facts.unread or self.facts.building))
+        facts = self.facts
+        is_read_again = facts.content_claim and facts.content_claim == facts.served_claim
+        return bool(facts.serving and (facts.unread or facts.building) and not is_read_again)
 
     @property
     def uploads(self) -> list[str]:
