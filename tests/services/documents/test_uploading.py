@@ -111,6 +111,28 @@ def test_the_same_bytes_join_a_document_that_is_reading_them_again(local, agent)
     assert (listed(agent), cited(agent, "otters")) == ([first], [first])
 
 
+@pytest.mark.parametrize("was_guessed", [True, False])
+def test_a_copy_leaves_a_charset_that_is_waiting_to_be_read(local, agent, was_guessed):
+    content = "£5 for tea ½".encode("cp850")
+    if was_guessed:
+        add_file(agent, content, "tea.txt")
+    first = add_file(agent, content, "tea.txt", mime_type="text/plain; charset=cp850", wait=False)["document_id"]
+    add_file(agent, content, "copy.txt")
+    local.run_jobs()
+    assert (listed(agent), agent.search(query="tea")["context"]) == ([first], "[1] tea.txt\n£5 for tea ½")
+
+
+@pytest.mark.parametrize("mime_type", ["text/plain", "application/pdf"])
+def test_a_copy_of_another_type_leaves_a_document_that_is_read_again(local, agent, mime_type):
+    page = b"<html><body><script>var x</script><p>Otters hold hands.</p></body></html>"
+    first = add_file(agent, page, "old.html", source_uri="alpha")["document_id"]
+    add_file(agent, page, "new.html", source_uri="alpha", wait=False)
+    add_file(agent, page, "copy", mime_type=mime_type)
+    local.run_jobs()
+    assert agent.get_document_status(document_id=first)["status"] == "ready"
+    assert (listed(agent), agent.search(query="otters")["context"]) == ([first], "[1] new.html\nOtters hold hands.")
+
+
 def test_racing_uploads_make_one_document(local):
     local.agent().configure_runtime(extractor="none")
     agents = [local.another().agent() for _ in range(4)]

@@ -151,10 +151,19 @@ class Uploading:
         reader, claim = self.core.reader, corpus.origin_claim(upload.origin)
         holders = reader.holders(corpus.space, [claim] if claim else []).values()
         for document in model.live(reader, reader.state(corpus.space), holders).values():
-            unread = document.facts.unread or {}
-            arrived = [blob.name for blob in self.core.ports.blobs.list(raw.folder(corpus.space, document.id))]
-            return bool(document.facts.building or "uri" in unread or unread.get("blob") in arrived)
+            return bool(document.facts.building) or self._can_be_read(corpus, document)
         return False
+
+    def _can_be_read(self, corpus: Corpus, document: Document) -> bool:
+        unread = document.facts.unread or {}
+        arrived = [blob.name for blob in self.core.ports.blobs.list(raw.folder(corpus.space, document.id))]
+        return "uri" in unread or unread.get("blob") in arrived
+
+    def _keeps_its_reading(self, corpus: Corpus, document: Document) -> bool:
+        """Whether a copy of its bytes must leave what it has still to read, since the copy's type may be wrong."""
+        facts = document.facts
+        is_correction = corrects_encoding((facts.unread or {}).get("mime_type"))
+        return facts.served_claim == facts.content_claim or (is_correction and self._can_be_read(corpus, document))
 
     def _finish(self, corpus: Corpus, document: Document, deadline: float) -> Data:
         if not document.is_settled:
@@ -164,15 +173,18 @@ class Uploading:
         return document.summary()
 
     def _known(self, corpus: Corpus, upload: Upload, claim: str) -> Document | None:
-        """The document that has read these very bytes, if the upload changes nothing of it. It leaves the archive."""
+        """The document that holds these very bytes, if the upload changes nothing of it. It leaves the archive."""
         if corrects_encoding(upload.mime_type):
             return None
 
         def plan(batch: Batch) -> Document | None:
             before = _continued(self._holders(batch, corpus, upload, claim), corpus, upload)
-            if not before or before.facts.content_claim != claim or before.facts.unread or before.facts.error:
+            if not before or before.facts.content_claim != claim or before.facts.error:
                 return None
-            if not upload.is_version_of(corpus, before):
+            is_copy = not upload.is_version_of(corpus, before)
+            if before.facts.unread and not (is_copy and self._keeps_its_reading(corpus, before)):
+                return None
+            if is_copy:
                 after = Parting(self.core.reader, batch).shared(before, upload.copy_in(corpus), times.now())
             elif upload.is_named and upload.shown_name != before.facts.name:
                 return None  # The name is searched, so the chunks are made again.
