@@ -29,7 +29,7 @@ def keywords_of(view: View, query: Query) -> Keywords:
         # A reply takes over the words of the turn before it, where it has no better claim to them itself.
         replies, handed = view.after[0][places], weights.words_before * own
         held, offered = which * (size + 1) + places, which * (size + 1) + replies
-        rivals = held.searchsorted(offered).clip(max=len(held) - 1)
+        rivals = held[:-1].searchsorted(offered)
         handed = np.maximum(handed - own[rivals] * (held[rivals] == offered), 0)
         scores += np.bincount(replies, handed, size + 1)[:size]
     scores += np.bincount(places, own, size)
