@@ -35,6 +35,7 @@ def stored_vector(world, memory_id):
         (TURN, SAID | {"speaker": "Bo"}, "Al lovely beagle"),
         ("Rent: 1450 is due on the first", {"session": "s", "role": "user"}, "Rent 1450 due on first"),
         ("Oh, wow!", SAID, "Oh, wow!"),
+        ("Al: Oh, wow!", SAID, "Al"),
         (TURN, {"session": "s"}, TURN),
         (TURN, {"speaker": "Al"}, TURN),
         (TURN, SAID | {"fact_type": "semantic"}, TURN),

@@ -1,7 +1,7 @@
 """Splits a long text into stretches that the model can read whole, and prepares them for storing."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import accumulate
 
 import numpy as np
 import regex
@@ -46,9 +46,12 @@ def with_vectors(embedder: Embedder, bodies: Sequence[Body]) -> list[Body]:
 
 
 def share_out(vectors: Vectors, model: str, bodies: Sequence[Body]) -> list[Body]:
-    """Each body takes as many of the vectors as it has windows."""
-    rows = map(np.ndarray.tobytes, quantise(vectors))
-    return [body._replace(model=model, vectors=b"".join(islice(rows, len(body.windows)))) for body in bodies]
+    """Each body takes as many of the vectors as it has windows. One for which too few are left stays as it is."""
+    rows, ends = quantise(vectors), accumulate(len(body.windows) for body in bodies)
+    return [
+        body._replace(model=model, vectors=rows[end - len(body.windows) : end].tobytes()) if end <= len(rows) else body
+        for body, end in zip(bodies, ends, strict=True)
+    ]
 
 
 def vectors_of(body: Body) -> NDArray[np.int8]:

@@ -4,11 +4,13 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
+import numpy as np
+
 from scrubjay.batching import batches
 from scrubjay.errors import ScrubjayError
-from scrubjay.ports.embedder import Embedder
+from scrubjay.ports.embedder import Embedder, Vectors
 from scrubjay.search.gist import Reading, embed, readings_of
-from scrubjay.search.windows import plain_body, quantise, window_texts
+from scrubjay.search.windows import plain_body, share_out, window_texts
 from scrubjay.search.words import lacks_words, with_words
 from scrubjay.services.upkeep.embedding import EMBED, words_ticket
 from scrubjay.store.batch import Batch
@@ -32,17 +34,14 @@ def bodies_for(embedder: Embedder, memories: Sequence[Passage]) -> list[Body]:
 
 
 def _embedded(embedder: Embedder, bodies: list[Body], windows: list[Reading]) -> list[Body]:
-    rows, deadline = list[bytes](), time.monotonic() + EMBEDDING_SECONDS
+    vectors, deadline = list[Vectors](), time.monotonic() + EMBEDDING_SECONDS
     with suppress(ScrubjayError):
         for some in batches(windows, _WINDOWS_AT_ONCE):
-            rows += (row.tobytes() for row in quantise(embed(embedder, some)))
+            vectors.append(embed(embedder, some))
             if time.monotonic() > deadline:
                 break
-    end = 0
-    for place, body in enumerate(bodies):
-        start, end = end, end + len(body.windows)
-        if end <= len(rows):
-            bodies[place] = body._replace(model=embedder.name, vectors=b"".join(rows[start:end]))
+    if vectors:
+        bodies = share_out(np.concatenate(vectors), embedder.name, bodies)
     with suppress(ScrubjayError):
         for first in range(0, len(bodies), _WINDOWS_AT_ONCE):
             if time.monotonic() <= deadline:
