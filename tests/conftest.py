@@ -14,7 +14,7 @@ from tests.world import World
 
 pytest_plugins = ["tests.aws_fixtures"]
 
-SLOW_FOLDERS = ("tests/benchmarks/", "tests/infra/", "tests/limits/")
+SLOW_FOLDERS = ("tests/benchmarks/", "tests/cli/", "tests/infra/", "tests/limits/", "tests/reliability/")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
