@@ -26,6 +26,8 @@ def main() -> None:
         parser.error(f"--peer applies to the parts {', '.join(_WITH_THE_PEER)}")
     if options.work and set(options.parts).isdisjoint(("width", "million")):
         parser.error("--work applies to the parts width and million")
+    if not all((options.docs / name).is_file() for name in page.PAGES):
+        parser.error("--docs must name an existing copy of docs/")
     conversations, charts = locomo.load(options.locomo), options.docs / "charts"
     peer = servers.peer(options.peer) if options.peer else None
     for loading in warm(embedder_for(Settings(ranking="best"))):  # Downloads the models before anything is timed.

@@ -9,11 +9,11 @@ from pathlib import Path
 import psutil
 
 DOCS = Path(__file__).parents[1] / "docs"
-_PAGES = ("benchmarks.md", "every-tool.md")
+PAGES = ("benchmarks.md", "every-tool.md")
 
 
 def fill(docs: Path, blocks: Mapping[str, str]) -> None:
-    pages = {docs / name: (docs / name).read_text(encoding="utf-8") for name in _PAGES}
+    pages = {docs / name: (docs / name).read_text(encoding="utf-8") for name in PAGES}
     for name, block in blocks.items():
         opening, closing = f"<!-- {name} -->\n", f"<!-- /{name} -->"
         [path] = [path for path, text in pages.items() if opening in text]
@@ -25,7 +25,7 @@ def fill(docs: Path, blocks: Mapping[str, str]) -> None:
 
 def name_machine(docs: Path, part: str) -> None:
     """Each part has a row of its own, because parts can be measured on different machines."""
-    path = docs / _PAGES[0]
+    path = docs / PAGES[0]
     text = path.read_text(encoding="utf-8")
     [row] = re.findall(rf"^\| `{part}` \|.*", text, re.MULTILINE)
     path.write_text(text.replace(row, f"| `{part}` | {_machine()} |"), encoding="utf-8")
