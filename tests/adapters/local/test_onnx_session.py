@@ -1,4 +1,5 @@
 from functools import partial
+from threading import Barrier
 
 import numpy as np
 import pytest
@@ -26,6 +27,19 @@ def test_batches_at_once_give_each_text_what_it_gets_alone(session):
     alone = np.concatenate([session.each(by_letter, [text])[0] for text in TEXTS])
     for batch in together([partial(session.each, by_letter, TEXTS)] * 3):
         assert np.array_equal(np.concatenate(batch), alone)
+
+
+@pytest.mark.parametrize(
+    ("session", "has_helper"), [("one core", False), ("two cores", True), ("Lambda", False)], indirect=["session"]
+)
+def test_a_batch_uses_the_helper_where_there_is_one(session, has_helper):
+    both_running = Barrier(2 if has_helper else 1, timeout=30)
+
+    def lane(run, _):
+        both_running.wait()
+        return run == session._run_on_helper
+
+    assert any(session.each(lane, TEXTS[:2])) == has_helper
 
 
 def test_a_failed_run_raises_on_any_thread_and_leaves_the_session_usable(session):
