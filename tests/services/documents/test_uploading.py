@@ -1,12 +1,16 @@
 import threading
+from base64 import b64encode
+from itertools import permutations
 
 import pytest
 
 from scrubjay.errors import ScrubjayError
-from scrubjay.services.documents import building, parsing
+from scrubjay.services.documents import building, parsing, uploading
 from tests.extraction.samples import pdf, saved, slides
 from tests.faults import AwayEmbedder
 from tests.services.documents.helpers import BREAD, OTTERS, TAXES, add, add_file, cited, listed, sections
+
+PAGE = b"<html><body><script>var x</script><p>Otters hold hands.</p></body></html>"
 
 
 def test_a_pdf_is_cited_with_its_page(world):
@@ -124,13 +128,35 @@ def test_a_copy_leaves_a_charset_that_is_waiting_to_be_read(local, agent, was_gu
 
 @pytest.mark.parametrize("mime_type", ["text/plain", "application/pdf"])
 def test_a_copy_of_another_type_leaves_a_document_that_is_read_again(local, agent, mime_type):
-    page = b"<html><body><script>var x</script><p>Otters hold hands.</p></body></html>"
-    first = add_file(agent, page, "old.html", source_uri="alpha")["document_id"]
-    add_file(agent, page, "new.html", source_uri="alpha", wait=False)
-    add_file(agent, page, "copy", mime_type=mime_type)
+    first = add_file(agent, PAGE, "old.html", source_uri="alpha")["document_id"]
+    add_file(agent, PAGE, "new.html", source_uri="alpha", wait=False)
+    add_file(agent, PAGE, "copy", mime_type=mime_type)
     local.run_jobs()
     assert agent.get_document_status(document_id=first)["status"] == "ready"
     assert (listed(agent), agent.search(query="otters")["context"]) == ([first], "[1] new.html\nOtters hold hands.")
+
+
+@pytest.mark.parametrize("wait", [True, False])
+@pytest.mark.parametrize("types", [*permutations([None, "text/html", "application/pdf; charset=binary"], 2)])
+def test_the_same_bytes_under_two_types_are_served_once_if_either_is_right(local, agent, types, wait):
+    first = add_file(agent, PAGE, "first", mime_type=types[0], wait=False)
+    second = add_file(agent, PAGE, "second", mime_type=types[1], wait=wait)
+    local.run_jobs()
+    good = agent.get_document_status(document_id=(second if "pdf" in str(types[0]) else first)["document_id"])
+    assert (good["status"], len(cited(agent, "otters"))) == ("ready", 1)
+
+
+def test_a_copy_mends_a_document_whose_bytes_never_came_again(local, agent, monkeypatch):
+    def away(*_):
+        raise ScrubjayError("unavailable", "The disk is away.")
+
+    first = add_file(agent, OTTERS.encode(), "old.md", source_uri="alpha")["document_id"]
+    with monkeypatch.context() as patch:
+        patch.setattr(uploading.Uploading, "receive", away)
+        again = {"content": b64encode(OTTERS.encode()).decode(), "filename": "new.md", "source_uri": "alpha"}
+        assert agent.error("upload_document", **again, wait=False)["code"] == "unavailable"
+    copy = add_file(agent, OTTERS.encode(), "copy.md")
+    assert (copy["document_id"], copy["status"]) == (first, "ready")
 
 
 def test_racing_uploads_make_one_document(local):

@@ -27,13 +27,14 @@ JOB_SECONDS = LONGEST_SECONDS + 20
 _MAX_ATTEMPTS = 6
 _SPARE_SECONDS = 20
 _WARNINGS_KEPT = 10
-_LEGACY_CHARSET = re.compile(r'charset=(?!"?utf-?8)', re.IGNORECASE)
+_LEGACY_CHARSET = re.compile(r'charset=(?!"?(utf-?8|binary))', re.IGNORECASE)
 
 
 class Reading(NamedTuple):
     change: Callable[[Batch, Document], Document]
     digest: str | None
     """Of the source's bytes, if they were had."""
+    has_text: bool = False
 
 
 @dataclass
@@ -69,7 +70,7 @@ class Parsing:
             reasons = dict.fromkeys(["The file holds no text.", *parsed.warnings[:2]])
             return Reading(partial(self.building.failed, message=" ".join(reasons)), parsed.digest)
         text = json.dumps([block.to_json() for block in parsed.blocks], ensure_ascii=False)
-        return Reading(partial(self._parsed, parsed=parsed, text=text), parsed.digest)
+        return Reading(partial(self._parsed, parsed=parsed, text=text), parsed.digest, has_text=True)
 
     def _read_unread(self, space: str, document: Document, unread: Data) -> None:
         def if_still_unread(how: Change) -> Change:

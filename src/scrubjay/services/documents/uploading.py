@@ -4,7 +4,7 @@ import hmac
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from scrubjay import times
@@ -42,6 +42,8 @@ class Upload:
     source_type: str | None = None
     """`mime_type` if the caller gave it. One that was assumed for a text says nothing of the text's source."""
     object_version: str | None = None
+    is_readable: bool = False
+    """Its bytes have been read as its type."""
 
     @property
     def is_source_cut(self) -> bool | None:
@@ -163,7 +165,7 @@ class Uploading:
         """Whether a copy of its bytes must leave what it has still to read, since the copy's type may be wrong."""
         facts = document.facts
         is_correction = corrects_encoding((facts.unread or {}).get("mime_type"))
-        return facts.served_claim == facts.content_claim or (is_correction and self._can_be_read(corpus, document))
+        return (is_correction or facts.served_claim == facts.content_claim) and self._can_be_read(corpus, document)
 
     def _finish(self, corpus: Corpus, document: Document, deadline: float) -> Data:
         if not document.is_settled:
@@ -207,6 +209,7 @@ class Uploading:
             return None  # The job has more time, and tries again.
 
     def _build_now(self, corpus: Corpus, upload: Upload, claim: str | None, reading: Reading, deadline: float) -> Data:
+        upload = replace(upload, is_readable=reading.has_text)
         # The ticket is for a process that dies before it has finished.
         document = self._begin(corpus, upload, claim, reading.change, 2 * self.request_seconds)
         return self._finish(corpus, document, deadline)
@@ -277,7 +280,15 @@ class Uploading:
 
 def _continued(holders: list[Document], corpus: Corpus, upload: Upload) -> Document | None:
     """The one from the same origin, or else the one with the same bytes."""
-    return next((one for one in holders if upload.is_version_of(corpus, one) or not one.is_being_replaced), None)
+    return next((one for one in holders if upload.is_version_of(corpus, one) or _may_join(one, upload)), None)
+
+
+def _may_join(document: Document, upload: Upload) -> bool:
+    """Of two types for bytes that are still unread, one that is untried or wrong must not fail the other's upload."""
+    if document.facts.serving or not document.facts.unread:
+        return not document.is_being_replaced
+    types = {upload.mime_type, document.facts.unread.get("mime_type")}
+    return upload.is_readable or len(types) == 1 or any(map(corrects_encoding, types))
 
 
 def _citable(uri: str, link: Link) -> str:
