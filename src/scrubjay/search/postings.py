@@ -29,15 +29,18 @@ class Postings:
 
     def find(self, terms: list[int]) -> tuple[NDArray[np.intp], NDArray[np.int32], NDArray[np.uint8]]:
         """For each row that holds a term: which of the terms, the row, and how often. By term, then by row."""
-        bulk, tail, wanted = self._bulk, self._tail.arrays(), np.array(terms, np.uint64)
+        bulk, tail, wanted = self._bulk, self._tail, np.array(terms, np.uint64)
         starts, ends = (bulk["start"][bulk["term"].searchsorted(wanted, side)].tolist() for side in ("left", "right"))
-        rows, counts = [tail["row"][:0]], [tail["count"][:0]]
-        for term, start, end in zip(wanted, starts, ends, strict=True):
-            new = (tail["term"] == term).nonzero()[0]
-            rows += bulk["row"][start:end], tail["row"][new]
-            counts += bulk["count"][start:end], tail["count"][new]
-        which = np.repeat(np.arange(2 * len(terms)) // 2, [len(some) for some in rows[1:]])
-        return which, np.concatenate(rows), np.concatenate(counts)
+        rows, counts, sizes = [bulk["row"][:0]], [bulk["count"][:0]], []
+        for term, start, end in zip(terms, starts, ends, strict=True):
+            rows.append(bulk["row"][start:end])
+            counts.append(bulk["count"][start:end])
+            sizes.append(end - start)
+            if len(tail) and len(new := (tail["term"] == term).nonzero()[0]):
+                rows.append(tail["row"][new])
+                counts.append(tail["count"][new])
+                sizes[-1] += len(new)
+        return np.arange(len(terms)).repeat(sizes), np.concatenate(rows), np.concatenate(counts)
 
     def keep_rows(self, kept: NDArray[np.bool_]) -> None:
         """Drop the other rows, and any term that only they held, and renumber."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from scrubjay.search.columns import Columns, Mask, Rows
 from scrubjay.search.postings import Postings
-from scrubjay.search.threads import Threads
+from scrubjay.search.threads import NO_ROW, Threads
 
 Places = NDArray[np.intp]
 """Positions among a view's rows. The view's length stands for none."""
@@ -59,7 +59,7 @@ class View:
         which, rows, counts = self._postings.find(terms)
         if self._is_whole:
             return which, rows.astype(np.intp), counts
-        places = self._places[rows]
+        places = self._places.take(rows)
         seen = places < len(self)
         return which[seen], places[seen], counts[seen]
 
@@ -125,9 +125,11 @@ class View:
         return self._threads.links[name] if self._is_whole else self._threads.links[name][self._rows]
 
     def _neighbours(self, direction: str) -> list[Places]:
-        nearest = self.link(direction)
-        second = np.where(nearest < 0, nearest, self._threads.links[direction][nearest])
-        return [np.where(self.is_turn, self._places[rows], len(self)) for rows in (nearest, second)]
+        nearest = self.link(direction).astype(np.intp)  # Narrower indices would be converted at each use.
+        nearest[~self.is_turn] = NO_ROW
+        second = self._threads.links[direction].take(nearest)
+        second[nearest == NO_ROW] = NO_ROW
+        return [self._places.take(rows) for rows in (nearest, second)]
 
     @cached_property
     def _places(self) -> Places:
