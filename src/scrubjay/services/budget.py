@@ -33,9 +33,10 @@ def fit(
 ) -> list[Data]:
     """As many leading items as fit. `show(item, None)` is an item whole; the longest are shortened first."""
     shown = [show(item, None) for item in items]
+    if (excess := size_of(shown) - 1 - bytes_in(tokens)) <= 0:
+        return shown
     sizes = [size_of(one) + 1 for one in shown]
-    excess = sum(sizes) - bytes_in(tokens)
-    for place in sorted(range(len(items)), key=lambda place: (sizes[place], place), reverse=True) if excess > 0 else ():
+    for place in sorted(range(len(items)), key=lambda place: (sizes[place], place), reverse=True):
         shown[place] = show(items[place], shorter(items[place]))
         size = size_of(shown[place]) + 1
         excess, sizes[place] = excess - sizes[place] + size, size

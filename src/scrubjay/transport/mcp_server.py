@@ -48,7 +48,7 @@ def mcp_server(
         # The SDK's defaults are what a list that depends on the caller needs: private, and never fresh.
         return types.ListToolsResult(tools=[*map(types.Tool.model_validate, tools)])
 
-    async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(context: Context, params: types.CallToolRequestParams) -> Data:
         run = in_place if params.name in warm and is_brief(params) else offload
         try:
             reply = await run(lambda: call_now(context, params))
@@ -56,8 +56,14 @@ def mcp_server(
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {params.name[:64]!r}") from None
         if not reply.failure:
             warm.add(params.name)
-        content: list[types.ContentBlock] = [types.TextContent(text=reply.text)]
-        return types.CallToolResult(content=content, structured_content=reply.data, is_error=bool(reply.failure))
+        # In its wire form, which saves the SDK a pass over the data.
+        content = [{"type": "text", "text": reply.text}]
+        return {
+            "resultType": "complete",
+            "content": content,
+            "structuredContent": reply.data,
+            "isError": bool(reply.failure),
+        }
 
     instructions = instructions_for(profile.tools)
     has_memory = any(tool.group == "memory" for tool in profile.tools.values())
@@ -79,9 +85,9 @@ def mcp_server(
         on_list_prompts=list_prompts,
         on_get_prompt=get_prompt,
         on_list_tools=list_tools,
-        on_call_tool=call_tool,
         # No argument is mirrored in a header, so the SDK need not list the tools on every call to find out.
         get_tool_input_schema=lambda _: None,
     )
+    server.add_request_handler("tools/call", types.CallToolRequestParams, call_tool)
     server.middleware.clear()  # The SDK's tracing: no telemetry.
     return server

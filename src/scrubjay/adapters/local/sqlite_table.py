@@ -38,7 +38,8 @@ class SqliteTable(Table):
 
     def get_many(self, keys: Sequence[Key]) -> dict[Key, Row]:
         with self._connection() as db, db:
-            db.execute("BEGIN")  # Otherwise each row takes and gives up the file's lock, which doubles its time.
+            if len(keys) > 1:
+                db.execute("BEGIN")  # Otherwise each row takes and gives up the file's lock, which doubles its time.
             found = (
                 (key, db.execute("SELECT version, body FROM rows WHERE pk=? AND sk=?", key).fetchone()) for key in keys
             )
